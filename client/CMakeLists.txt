@@ -1,0 +1,5 @@
+add_subdirectory(farm)
+add_subdirectory(report)
+add_subdirectory(commands)
+
+gpucmp_program(gpucmp bin gpucmp_commands gpucmp_farm CLI11::CLI11)

@@ -1,0 +1,74 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/commands/commands.h"
+#include "client/farm/daemon.h"
+#include "client/report/answer.h"
+#include "client/report/console.h"
+#include "client/report/inventory.h"
+#include "common/status_macros.h"
+
+namespace gpucmp {
+namespace {
+
+// Runs a small job on every device, because a driver that lists a device may still be
+// unable to build or launch for it. Appends a line or more for each device.
+Exit TryDevices(const Daemon& daemon, std::string& text) {
+  v1::BenchmarkRequest request;
+  request.set_builtin("vector-add");
+  (*request.mutable_set())["n"] = "64Ki";
+  request.set_device("all");
+  Exit exit = Exit::kOk;
+  const auto fail = [&](absl::string_view why) {
+    absl::StrAppend(&text, "  FAILED  ", why, "\n");
+    exit = Exit::kIncomplete;
+  };
+  const absl::Status status = daemon.Benchmark(request, [&](const v1::BenchmarkResponse& event) {
+    if (event.has_progress()) ShowProgress(event.progress().text());
+    if (event.has_failure()) fail(event.failure().message());
+    if (!event.has_result()) return;
+    const v1::Result& result = event.result();
+    v1::Run run;
+    *run.add_results() = result;
+    const std::string device = absl::StrCat("device ", result.device().index());
+    if (ExitFor(run, std::nullopt) == Exit::kOk) {
+      absl::StrAppend(&text, "  ok      ", device, " builds, runs and times a kernel\n");
+      return;
+    }
+    std::vector<std::string> lines = Notes(result, std::nullopt);
+    if (lines.empty()) lines = Answers(result);
+    fail(absl::StrCat(device, ": ", absl::StrJoin(lines, "\n          ")));
+  });
+  if (!status.ok()) fail(status.message());
+  return exit;
+}
+
+absl::StatusOr<Exit> Examine(const Daemon& daemon) {
+  const absl::StatusOr<v1::ListDevicesResponse> response = daemon.ListDevices();
+  if (!response.ok()) {
+    RETURN_IF_ERROR(Print(absl::StrCat("FAILED  ", response.status().message(), "\n")));
+    return ExitFor(response.status());
+  }
+  std::string text = RenderInventory(response->inventory()) + "\n";
+  const Exit exit = TryDevices(daemon, text);
+  if (exit != Exit::kOk) {
+    absl::StrAppend(&text, "\nAfter mending this, ",
+                    daemon.is_private() ? "run gpucmp stop" : "restart gpucmpd",
+                    ", so that the drivers are loaded anew.\n");
+  }
+  RETURN_IF_ERROR(Print(text));
+  return exit;
+}
+
+}  // namespace
+
+absl::StatusOr<Exit> DoctorCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Daemon::Resolve(options.targets));
+  Exit exit = Exit::kOk;
+  for (const Daemon& daemon : daemons) {
+    ASSIGN_OR_RETURN(const Exit found, Examine(daemon));
+    exit = Combine(exit, found);
+  }
+  return exit;
+}
+
+}  // namespace gpucmp

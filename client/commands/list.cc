@@ -1,0 +1,37 @@
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/commands/commands.h"
+#include "client/farm/daemon.h"
+#include "client/report/console.h"
+#include "client/report/run_file.h"
+#include "client/report/table.h"
+#include "common/spelling.h"
+#include "common/status_macros.h"
+
+namespace gpucmp {
+namespace {
+
+std::string RenderJobs(const v1::ListJobsResponse& response) {
+  std::vector<Row> rows = {{"job", "parameters", ""}};
+  for (const v1::Job& job : response.jobs()) {
+    const std::string params =
+        absl::StrJoin(Keys(job.params()), " ", [&](std::string* out, const std::string& name) {
+          absl::StrAppend(out, name, "=", job.params().at(name).text());
+        });
+    rows.push_back({job.name(), params, job.description()});
+  }
+  return RenderTable(rows, 3);
+}
+
+}  // namespace
+
+absl::StatusOr<Exit> ListCommand(const Options& options) {
+  ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Daemon::Resolve(options.targets));
+  for (const Daemon& daemon : daemons) {
+    ASSIGN_OR_RETURN(const v1::ListJobsResponse response, daemon.ListJobs());
+    RETURN_IF_ERROR(Print(options.json ? ToJson(response) : RenderJobs(response)));
+  }
+  return Exit::kOk;
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,85 @@
+#include "client/commands/requests.h"
+
+#include <filesystem>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "common/files.h"
+#include "common/job/job_file.h"
+#include "common/job/number.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "common/units.h"
+
+namespace gpucmp {
+namespace {
+
+absl::StatusOr<v1::BenchmarkRequest> WithoutJob(const Options& options) {
+  v1::BenchmarkRequest request;
+  for (const std::string& assignment : options.set) {
+    const std::pair<std::string, std::string> sides =
+        absl::StrSplit(ValidUtf8(assignment), absl::MaxSplits('=', 1));
+    if (sides.first.empty() || sides.second.empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--set takes NAME=VALUE, such as n=1e6, not ", Quote(assignment)));
+    }
+    (*request.mutable_set())[std::string(absl::StripAsciiWhitespace(sides.first))] = sides.second;
+  }
+  request.set_device(ValidUtf8(options.device));
+  request.set_every_gpu(!options.targets.empty());
+  v1::Settings& settings = *request.mutable_settings();
+  if (options.cache == "warm") settings.set_cache(v1::Settings::WARM);
+  if (!options.timeout.empty()) {
+    ASSIGN_OR_RETURN(const double seconds, ParseSeconds(options.timeout, "--timeout"));
+    settings.set_timeout_s(seconds);
+  }
+  if (!options.max_time.empty()) {
+    ASSIGN_OR_RETURN(const double seconds, ParseSeconds(options.max_time, "--max-time"));
+    settings.set_max_time_s(seconds);
+  }
+  return request;
+}
+
+// A bare word is always a built-in job, so that a command means the same in every folder.
+absl::Status SetJob(const std::string& name, v1::BenchmarkRequest& request) {
+  if (name.find_first_of("./") == std::string::npos) {
+    request.set_builtin(ValidUtf8(name));
+    return absl::OkStatus();
+  }
+  std::filesystem::path path = name;
+  if (std::error_code ignored; is_directory(path, ignored)) path /= "job.toml";
+  if (const std::string extension = absl::AsciiStrToLower(path.extension().string());
+      extension == ".cu" || extension == ".cl") {
+    return absl::InvalidArgumentError(absl::StrCat(
+        name, " is a kernel's source; run takes a job file that names it (see docs/job-file.md)"));
+  }
+  ASSIGN_OR_RETURN(*request.mutable_job(), LoadJobFile(path, ReadFile));
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<v1::BenchmarkRequest>> MakeRequests(const Options& options) {
+  ASSIGN_OR_RETURN(const v1::BenchmarkRequest shared, WithoutJob(options));
+  std::vector<v1::BenchmarkRequest> requests;
+  for (const std::string& job : options.jobs)
+    RETURN_IF_ERROR(SetJob(job, requests.emplace_back(shared)));
+  return requests;
+}
+
+absl::StatusOr<std::optional<double>> ParseThreshold(const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  // Without the sign, 0.5 could be half a per cent or half.
+  absl::string_view digits = text;
+  const std::optional<Number> percent =
+      absl::ConsumeSuffix(&digits, "%") ? ParseNumber(digits) : std::nullopt;
+  if (!percent || *percent < 0) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--threshold takes a percentage such as 3%, not ", Quote(text)));
+  }
+  return static_cast<double>(*percent) / 100;
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,4 @@
+gpucmp_library(gpucmp_farm
+  SOURCES daemon.cc interrupt.cc private_daemon.cc
+  PUBLIC gpucmp_common
+  PRIVATE gpucmp_rpc)

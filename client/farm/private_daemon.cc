@@ -1,0 +1,106 @@
+#include "client/farm/private_daemon.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include <filesystem>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
+#include "client/farm/interrupt.h"
+#include "common/environment.h"
+#include "common/files.h"
+#include "common/hash.h"
+#include "common/process.h"
+#include "common/status_macros.h"
+#include "common/units.h"
+#include "common/unix_socket.h"
+
+namespace gpucmp {
+namespace {
+
+namespace fs = std::filesystem;
+
+absl::StatusOr<fs::path> SocketFolder() {
+  // After su, and in many Slurm jobs, the variable names a folder that is another's or is gone.
+  const fs::path runtime = Getenv("XDG_RUNTIME_DIR");
+  struct stat info {};
+  const bool usable =
+      runtime.is_absolute() && stat(runtime.c_str(), &info) == 0 && info.st_uid == geteuid();
+  const fs::path folder =
+      usable ? runtime / "gpucmp" : fs::path(absl::StrCat("/tmp/gpucmp-", geteuid()));
+  if ((mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) || lstat(folder.c_str(), &info) != 0) {
+    return absl::UnavailableError(SystemError("cannot create " + folder.string()).message());
+  }
+  // Whoever can put a socket there would be sent the user's sources.
+  if (!S_ISDIR(info.st_mode) || info.st_uid != geteuid() || (info.st_mode & 077) != 0) {
+    return absl::PermissionDeniedError(absl::StrCat(
+        folder.string(),
+        " is not a folder of yours alone; remove it, or set XDG_RUNTIME_DIR to one that is"));
+  }
+  return folder;
+}
+
+std::string SocketName() {
+  const std::string key =
+      absl::StrJoin({FileIdentity(DaemonProgram()), FileIdentity(WorkerProgram()),
+                     absl::StrJoin(WorkerEnvironment(), "\n", absl::PairFormatter("=")),
+                     ReadFile("/proc/self/cgroup", 1 << 16).value_or(""), Getenv("SLURM_JOB_ID"),
+                     Getenv("SLURM_STEP_ID")},
+                    "\n");
+  return HashName(key).substr(0, 12) + ".sock";
+}
+
+absl::StatusOr<Descriptor> StartAndConnect(const std::string& path) {
+  std::string idle_time = Getenv("GPUCMP_IDLE_TIME");
+  if (idle_time.empty()) idle_time = "5m";
+  RETURN_IF_ERROR(ParseSeconds(idle_time, "GPUCMP_IDLE_TIME").status());
+  // The daemon must not hold this process's streams open, or a pipeline would wait for it.
+  const Descriptor log(memfd_create("gpucmpd-log", MFD_CLOEXEC));
+  ASSIGN_OR_RETURN(const pid_t pid,
+                   Spawn({DaemonProgram(), "--listen", "unix:" + path, "--idle-time", idle_time},
+                         WorkerEnvironment(), {-1, -1, log.get()}));
+  // This lasts a few milliseconds, unless a stopped daemon is still finishing a job.
+  while (InterruptSignal() == 0) {
+    if (absl::StatusOr<Descriptor> socket = ConnectUnix(path); socket.ok()) return socket;
+    if (int status = 0; waitpid(pid, &status, WNOHANG) != 0) {
+      const std::string said =
+          ReadFile(absl::StrCat("/proc/self/fd/", log.get()), 1 << 16).value_or("");
+      return absl::FailedPreconditionError(absl::StrCat("the private daemon ", DescribeExit(status),
+                                                        ": ", absl::StripAsciiWhitespace(said)));
+    }
+    absl::SleepFor(absl::Milliseconds(1));
+  }
+  return absl::CancelledError("interrupted");
+}
+
+}  // namespace
+
+absl::StatusOr<Descriptor> ConnectPrivateDaemon() {
+  ASSIGN_OR_RETURN(const fs::path folder, SocketFolder());
+  const std::string path = folder / SocketName();
+  if (absl::StatusOr<Descriptor> socket = ConnectUnix(path); !absl::IsUnavailable(socket.status()))
+    return socket;
+  // One client starts the daemon; the others find it when their turn comes.
+  const Descriptor turn(open(folder.c_str(), O_RDONLY | O_CLOEXEC));
+  flock(turn.get(), LOCK_EX);
+  if (absl::StatusOr<Descriptor> socket = ConnectUnix(path); socket.ok()) return socket;
+  return StartAndConnect(path);
+}
+
+absl::StatusOr<std::vector<std::string>> PrivateSockets() {
+  ASSIGN_OR_RETURN(const fs::path folder, SocketFolder());
+  std::vector<std::string> sockets;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.is_socket(ignored)) sockets.push_back(entry.path());
+  }
+  return sockets;
+}
+
+}  // namespace gpucmp

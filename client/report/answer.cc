@@ -1,0 +1,150 @@
+#include "client/report/answer.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "common/stats/verdict.h"
+#include "common/units.h"
+
+namespace gpucmp {
+namespace {
+
+using Comparison = v1::Comparison;
+using VariantResult = v1::VariantResult;
+
+// Such as "is 1.67x faster than cuda (1.66–1.67)"; percentages for a small gap.
+std::string Gap(const Comparison& comparison) {
+  const bool faster = comparison.verdict() == Comparison::FASTER;
+  const std::string than =
+      absl::StrCat(faster ? " faster than " : " slower than ", comparison.baseline());
+  if (!comparison.has_ratio()) {
+    return absl::StrCat("is ", FormatDuration(std::abs(comparison.difference_ns())), than);
+  }
+  const double factor = faster ? 1 / comparison.ratio() : comparison.ratio();
+  const double low = faster ? 1 / comparison.ratio_high() : comparison.ratio_low();
+  const double high = faster ? 1 / comparison.ratio_low() : comparison.ratio_high();
+  if (factor >= 1.1) return absl::StrFormat("is %.2fx%s (%.2f–%.2f)", factor, than, low, high);
+  return absl::StrFormat("is %.1f%%%s (%.1f–%.1f%%)", 100 * (factor - 1), than, 100 * (low - 1),
+                         100 * (high - 1));
+}
+
+std::string Times(const v1::Result& result, const Comparison& comparison) {
+  const std::string both = absl::StrCat(comparison.variant(), " and ", comparison.baseline());
+  const double resolution = result.conditions().resolution_ns();
+  switch (comparison.verdict()) {
+    case Comparison::SAME:
+      return absl::StrCat(
+          both, " take the same time, to within ",
+          VariantNamed(result, comparison.baseline()).median_ns() > 100 * resolution
+              ? "1%."
+              : absl::StrCat("the ", FormatDuration(resolution), " that the timers resolve."));
+    case Comparison::FASTER:
+    case Comparison::SLOWER:
+      return absl::StrCat(comparison.variant(), " ", Gap(comparison), ".");
+    case Comparison::INCONCLUSIVE:
+      return absl::StrCat("No verdict on ", both,
+                          comparison.has_ratio()
+                              ? absl::StrFormat(" (ratio %.3f, %.3f–%.3f)", comparison.ratio(),
+                                                comparison.ratio_low(), comparison.ratio_high())
+                              : "",
+                          ": ", comparison.reason(), ".");
+    default:
+      return absl::StrCat(both, " cannot be compared: ", comparison.reason(), ".");
+  }
+}
+
+std::string Outputs(const Comparison& comparison) {
+  const std::string& detail = comparison.outputs_detail();
+  if (comparison.outputs() == Comparison::DIFFERENT) return absl::StrCat("\n", detail, ".");
+  if (comparison.outputs() == Comparison::UNCHECKED)
+    return absl::StrCat("\nNothing was checked: ", detail, ".");
+  return absl::StrCat(comparison.outputs() == Comparison::IDENTICAL
+                          ? " Outputs are identical"
+                          : " Outputs agree within tolerance",
+                      detail.empty() ? "" : ", but ", detail, ".");
+}
+
+const char* StatusWords(VariantResult::Status status) {
+  switch (status) {
+    case VariantResult::SKIPPED:
+      return "was skipped";
+    case VariantResult::BUILD_FAILED:
+      return "failed to build";
+    case VariantResult::INVALID:
+      return "cannot be launched";
+    case VariantResult::FAULTED:
+      return "faulted";
+    case VariantResult::TIMED_OUT:
+      return "timed out";
+    default:
+      return "could not run";
+  }
+}
+
+void AddThresholdNotes(const v1::Result& result, double threshold,
+                       std::vector<std::string>& notes) {
+  const std::string heading = absl::StrFormat("Threshold %g%%: ", 100 * threshold);
+  if (result.comparisons().empty())
+    notes.push_back(heading + "undecided, since the job has one variant");
+  for (const Comparison& comparison : result.comparisons()) {
+    const Gate gate = JudgeThreshold(result, comparison, threshold);
+    notes.push_back(absl::StrCat(heading,
+                                 gate == Gate::kPassed   ? "passed by "
+                                 : gate == Gate::kSlower ? "exceeded by "
+                                                         : "undecided for ",
+                                 comparison.variant()));
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Answers(const v1::Result& result) {
+  const auto ran = [&](const std::string& name) {
+    return VariantNamed(result, name).status() == VariantResult::OK;
+  };
+  std::vector<std::string> answers;
+  for (const Comparison& comparison : result.comparisons()) {
+    if (ran(comparison.baseline()) && ran(comparison.variant())) {
+      answers.push_back(Times(result, comparison) + Outputs(comparison));
+    }
+  }
+  if (!answers.empty()) return answers;
+  const auto alone =
+      std::ranges::find(result.variants(), VariantResult::OK, &VariantResult::status);
+  if (alone == result.variants().end()) return {"Nothing was measured."};
+  const double resolution = result.conditions().resolution_ns();
+  return {absl::StrCat(
+      alone->name(), " takes ",
+      alone->median_ns() > resolution
+          ? FormatDuration(alone->median_ns())
+          : absl::StrCat("less than the ", FormatDuration(resolution), " that the timer resolves"),
+      ". No other variant ran to compare its time or outputs with.")};
+}
+
+std::vector<std::string> Notes(const v1::Result& result, std::optional<double> threshold) {
+  std::vector<std::string> notes;
+  for (const VariantResult& variant : result.variants()) {
+    if (variant.status() != VariantResult::OK) {
+      notes.push_back(absl::StrCat(variant.name(), " ", StatusWords(variant.status()), ": ",
+                                   variant.message()));
+    }
+    for (const std::string& finding : variant.findings())
+      notes.push_back(absl::StrCat(variant.name(), ": ", finding));
+  }
+  const v1::Conditions& conditions = result.conditions();
+  if (conditions.state() == v1::Conditions::DISTURBED) {
+    notes.push_back(absl::StrCat("Do not rely on these times: ", conditions.detail(),
+                                 "; run again when the device is free"));
+  } else if (!result.rounds().empty() && !conditions.precise()) {
+    notes.emplace_back("Time was up before the times were precise; --max-time allows more");
+  }
+  if (conditions.state() == v1::Conditions::UNKNOWN && !result.rounds().empty() &&
+      result.device().kind() == v1::Device::GPU) {
+    notes.emplace_back("This GPU's clocks and throttling could not be read");
+  }
+  if (threshold) AddThresholdNotes(result, *threshold, notes);
+  return notes;
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpucmp/v1/result.pb.h"
+
+namespace gpucmp {
+
+// The answer in words: a sentence or two for each pair that ran.
+std::vector<std::string> Answers(const v1::Result& result);
+
+// What a reader must know beside the figures: variants that did not run, findings, disturbances,
+// and what the threshold made of each pair.
+std::vector<std::string> Notes(const v1::Result& result, std::optional<double> threshold);
+
+}  // namespace gpucmp

@@ -1,0 +1,62 @@
+#include "client/report/exit_status.h"
+
+#include <algorithm>
+
+#include "common/stats/verdict.h"
+
+namespace gpucmp {
+namespace {
+
+using VariantResult = v1::VariantResult;
+
+Exit ExitFor(const VariantResult& variant) {
+  if (!variant.findings().empty()) return Exit::kFinding;
+  switch (variant.status()) {
+    case VariantResult::OK:
+    case VariantResult::SKIPPED:
+      return Exit::kOk;
+    case VariantResult::BUILD_FAILED:
+    case VariantResult::INVALID:
+      return Exit::kBadInput;
+    default:
+      return Exit::kIncomplete;
+  }
+}
+
+Exit ExitFor(const v1::Result& result, std::optional<double> threshold) {
+  const bool measured =
+      std::ranges::count(result.variants(), VariantResult::OK, &VariantResult::status) > 0;
+  // A CPU is always shared, so there a disturbance only costs the verdict.
+  const bool busy = result.conditions().state() == v1::Conditions::DISTURBED &&
+                    result.device().kind() == v1::Device::GPU;
+  Exit exit = !measured || busy || (threshold && result.comparisons().empty()) ? Exit::kIncomplete
+                                                                               : Exit::kOk;
+  for (const VariantResult& variant : result.variants()) exit = Combine(exit, ExitFor(variant));
+  for (const v1::Comparison& comparison : result.comparisons()) {
+    const Gate gate = threshold ? JudgeThreshold(result, comparison, *threshold) : Gate::kPassed;
+    if (gate == Gate::kSlower || UnequalWork(result, comparison)) return Exit::kFinding;
+    if (gate == Gate::kUndecided) exit = Combine(exit, Exit::kIncomplete);
+  }
+  return exit;
+}
+
+}  // namespace
+
+Exit Combine(Exit a, Exit b) { return a == Exit::kOk ? b : b == Exit::kOk ? a : std::min(a, b); }
+
+Exit ExitFor(const absl::Status& status) {
+  if (status.ok()) return Exit::kOk;
+  return absl::IsInvalidArgument(status) ? Exit::kBadInput : Exit::kIncomplete;
+}
+
+Exit ExitFor(const v1::Run& run, std::optional<double> threshold) {
+  Exit exit = run.results().empty() ? Exit::kIncomplete : Exit::kOk;
+  for (const v1::Result& result : run.results()) exit = Combine(exit, ExitFor(result, threshold));
+  for (const v1::Failure& failure : run.failures()) {
+    exit = Combine(exit,
+                   failure.kind() == v1::Failure::BAD_INPUT ? Exit::kBadInput : Exit::kIncomplete);
+  }
+  return exit;
+}
+
+}  // namespace gpucmp

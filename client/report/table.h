@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gpucmp {
+
+using Row = std::vector<std::string>;
+
+// Lines of aligned columns, indented by two. The first row holds the headings, and a column with
+// nothing below its heading is left out. The first `left` columns are aligned left, the rest right.
+std::string RenderTable(const std::vector<Row>& rows, size_t left);
+
+}  // namespace gpucmp

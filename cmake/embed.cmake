@@ -1,0 +1,13 @@
+# Compiles files into a target as `const EmbeddedFiles& gpucmp::<function>()`, named relative to base.
+function(gpucmp_embed target function base)
+  set(ENTRIES "")
+  foreach(path IN LISTS ARGN)
+    file(RELATIVE_PATH name ${base} ${path})
+    file(READ ${path} content)
+    string(APPEND ENTRIES "      {\"${name}\", R\"embedded(${content})embedded\"},\n")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  endforeach()
+  set(FUNCTION ${function})
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in ${function}.cc @ONLY)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${function}.cc)
+endfunction()

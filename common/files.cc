@@ -1,0 +1,99 @@
+#include "common/files.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "common/units.h"
+
+namespace gpucmp {
+namespace {
+
+std::filesystem::path InstallFolder() {
+  std::error_code ignored;
+  const std::filesystem::path folder =
+      std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  return folder.parent_path();
+}
+
+}  // namespace
+
+absl::Status SystemError(absl::string_view what) { return absl::ErrnoToStatus(errno, what); }
+
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t limit) {
+  const std::string what = absl::StrCat("cannot read ", path.string());
+  // O_NONBLOCK: opening a named pipe would otherwise wait for a writer.
+  const Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  struct stat info {};
+  if (!fd.valid() || fstat(fd.get(), &info) != 0) return SystemError(what);
+  if (!S_ISREG(info.st_mode)) return absl::InvalidArgumentError(what + ": not a regular file");
+  std::string bytes;
+  std::array<char, 65536> chunk;
+  while (const ssize_t count = read(fd.get(), chunk.data(), chunk.size())) {
+    if (count < 0) return SystemError(what);
+    bytes.append(chunk.data(), count);
+    if (bytes.size() > limit) {
+      return absl::InvalidArgumentError(absl::StrCat(what, ": larger than the limit of ",
+                                                     FormatBytes(static_cast<double>(limit))));
+    }
+  }
+  return bytes;
+}
+
+absl::Status WriteAll(int fd, absl::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(fd, bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return SystemError("cannot write");
+    if (count > 0) bytes.remove_prefix(count);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<PendingFile> PendingFile::Create(const std::filesystem::path& path) {
+  const std::string what = absl::StrCat("cannot write ", path.string());
+  std::error_code ignored;
+  if (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored)) {
+    return absl::InvalidArgumentError(what + ": not a regular file");
+  }
+  std::filesystem::path temporary =
+      path.parent_path() / absl::StrCat(".gpucmp-", absl::Hex(std::random_device()()));
+  Descriptor fd(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!fd.valid()) return SystemError(what);
+  return PendingFile(std::move(fd), std::move(temporary), path);
+}
+
+PendingFile::~PendingFile() {
+  if (fd_.valid() && !temporary_.empty()) unlink(temporary_.c_str());
+}
+
+absl::Status PendingFile::Append(absl::string_view bytes) {
+  if (WriteAll(fd_.get(), bytes).ok()) return absl::OkStatus();
+  return SystemError(absl::StrCat("cannot write ", path_.string()));
+}
+
+absl::Status PendingFile::Publish() {
+  if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) {
+    return SystemError(absl::StrCat("cannot write ", path_.string()));
+  }
+  temporary_.clear();
+  return absl::OkStatus();
+}
+
+bool PendingFile::WouldReplace() const { return access(path_.c_str(), F_OK) == 0; }
+
+std::filesystem::path DaemonProgram() { return InstallFolder() / "bin/gpucmpd"; }
+
+std::filesystem::path WorkerProgram() { return InstallFolder() / "libexec/gpucmp-worker"; }
+
+std::string FileIdentity(const std::filesystem::path& path) {
+  struct stat info {};
+  stat(path.c_str(), &info);
+  return absl::StrCat(path.string(), " ", info.st_size, " ", info.st_mtim.tv_sec, ".",
+                      info.st_mtim.tv_nsec);
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/descriptor.h"
+
+namespace gpucmp {
+
+// "`what`: " and the text for the current errno.
+absl::Status SystemError(absl::string_view what);
+
+// The bytes of a regular file of at most `limit` bytes.
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t limit);
+
+absl::Status WriteAll(int fd, absl::string_view bytes);
+
+// A file that takes the place of `path` only on Publish(), so that readers never see half of it
+// and a failure leaves what was there. It may be appended to afterwards.
+class PendingFile {
+ public:
+  static absl::StatusOr<PendingFile> Create(const std::filesystem::path& path);
+  PendingFile(PendingFile&&) = default;
+  PendingFile& operator=(PendingFile&&) = delete;
+  ~PendingFile();
+
+  absl::Status Append(absl::string_view bytes);
+  absl::Status Publish();
+  bool WouldReplace() const;
+
+ private:
+  PendingFile(Descriptor fd, std::filesystem::path temporary, std::filesystem::path path)
+      : fd_(std::move(fd)), temporary_(std::move(temporary)), path_(std::move(path)) {}
+
+  Descriptor fd_;
+  std::filesystem::path temporary_;  // Empty once published.
+  std::filesystem::path path_;
+};
+
+// gpucmp's other programs, found relative to the running one.
+std::filesystem::path DaemonProgram();
+std::filesystem::path WorkerProgram();
+
+// Text that changes when the file is replaced or rewritten.
+std::string FileIdentity(const std::filesystem::path& path);
+
+}  // namespace gpucmp

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "absl/strings/string_view.h"
+
+namespace gpucmp {
+
+// Holds every 64-bit integer exactly, which a double does not.
+using Number = long double;
+
+// Removes a number without a sign from the front of `text`: 12, 1_000, 0x1f, 2.5, 1e6, or one of
+// those with k, M, G (powers of 1000) or Ki, Mi, Gi (of 1024). The locale plays no part.
+std::optional<Number> ConsumeNumber(absl::string_view& text);
+
+// The value of `text` if it is one number, with or without a sign, and nothing else.
+std::optional<Number> ParseNumber(absl::string_view text);
+
+// `value` if it is a whole number but for the rounding of a few operations on doubles.
+std::optional<Number> AsWhole(Number value);
+
+}  // namespace gpucmp

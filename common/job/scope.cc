@@ -1,0 +1,94 @@
+#include "common/job/scope.h"
+
+#include <cmath>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "common/job/expression.h"
+#include "common/spelling.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "common/units.h"
+
+namespace gpucmp {
+namespace {
+
+// Doubles hold every whole number up to here.
+constexpr Number kLargestExact = 0x1p53L;
+
+}  // namespace
+
+absl::StatusOr<Number> Scope::Value(const v1::Expression& expression, absl::string_view what) {
+  absl::Status nested;
+  const auto lookup = [&](const std::string& name) -> absl::StatusOr<double> {
+    if (open_.contains(name)) {
+      return absl::InvalidArgumentError(absl::StrCat(Quote(name), " is defined by itself"));
+    }
+    if (!params_.contains(name) && !values_.contains(name)) {
+      std::vector<std::string> known = Keys(params_);
+      for (const auto& entry : values_) {
+        if (!params_.contains(entry.first)) known.push_back(entry.first);
+      }
+      return absl::InvalidArgumentError(
+          absl::StrCat("unknown name ", Quote(name), Suggest(name, known)));
+    }
+    absl::StatusOr<double> value = Param(name);
+    nested = value.status();
+    return value;
+  };
+  absl::StatusOr<Number> value = Evaluate(expression.text(), lookup);
+  if (value.ok()) return value;
+  // A parameter's own error names its own line.
+  RETURN_IF_ERROR(nested);
+  return Error(expression.line(),
+               absl::StrCat(what, " = ", Quote(expression.text()), ": ", value.status().message()));
+}
+
+absl::StatusOr<uint64_t> Scope::Count(const v1::Expression& expression, absl::string_view what,
+                                      uint64_t minimum) {
+  ASSIGN_OR_RETURN(const Number value, Value(expression, what));
+  const auto refuse = [&](absl::string_view why) {
+    return Error(expression.line(),
+                 absl::StrCat(what, " = ", Quote(expression.text()), " is ",
+                              FormatExact(static_cast<double>(value)), ", ", why));
+  };
+  const std::optional<Number> whole = AsWhole(value);
+  if (!whole) return refuse("not a whole number; round it with ceil() or floor()");
+  if (*whole < minimum) return refuse(absl::StrCat("but must be at least ", minimum));
+  if (*whole > kLargestExact) return refuse("more than the limit of 2^53");
+  return static_cast<uint64_t>(*whole);
+}
+
+absl::StatusOr<double> Scope::Param(const std::string& name) {
+  if (const auto known = values_.find(name); known != values_.end()) return known->second;
+  const v1::Expression& expression = params_.at(name);
+  open_.insert(name);
+  const absl::Cleanup close = [&] { open_.erase(name); };
+  ASSIGN_OR_RETURN(const Number value, Value(expression, name));
+  if (static_cast<double>(value) != value) {
+    return Error(expression.line(),
+                 absl::StrCat(name, " = ", expression.text(),
+                              " is too large for a parameter to hold exactly; write it as a "
+                              "scalar's value instead"));
+  }
+  return values_[name] = static_cast<double>(value);
+}
+
+bool Scope::Mentions(absl::string_view text) const {
+  const std::vector<std::string> words =
+      absl::StrSplit(text, absl::ByAnyChar(" \t+-*/%()<>=!?:,&|^"));
+  return std::ranges::any_of(words, [&](const std::string& word) {
+    return params_.contains(word) || values_.contains(word);
+  });
+}
+
+std::string Scope::Where(int line) const {
+  return line == kCommandLine ? "--set" : Place(file_, line);
+}
+
+absl::Status Scope::Error(int line, absl::string_view message) const {
+  return absl::InvalidArgumentError(absl::StrCat(Where(line), ": ", message));
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,140 @@
+#include "common/job/table_reader.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "common/spelling.h"
+#include "common/text.h"
+#include "common/units.h"
+
+namespace gpucmp {
+namespace {
+
+int LineOf(const toml::node& node) { return static_cast<int>(node.source().begin.line); }
+
+bool Contains(const std::vector<std::string>& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+}  // namespace
+
+void TableReader::Allow(const std::vector<std::string>& known,
+                        const std::vector<std::string>& unsupported) const {
+  const std::string where = name_.empty() ? "" : absl::StrCat(" in ", Name());
+  for (const std::string& key : Keys()) {
+    if (Contains(unsupported, key)) {
+      Fail(key, absl::StrCat("the key ", Quote(key), where, " is not supported by this version"));
+    } else if (!Contains(known, key)) {
+      Fail(key, absl::StrCat("unknown key ", Quote(key), where, Suggest(key, known)));
+    }
+  }
+}
+
+void TableReader::Require(const std::string& key, absl::string_view example) const {
+  if (!Has(key)) Fail(key, absl::StrCat(Name(), " has no ", key, "; add one, as in ", example));
+}
+
+std::vector<std::string> TableReader::Keys() const {
+  std::vector<const toml::key*> keys;
+  for (const auto& entry : *table_) keys.push_back(&entry.first);
+  std::ranges::stable_sort(keys, [](const toml::key* a, const toml::key* b) {
+    return a->source().begin < b->source().begin;
+  });
+  std::vector<std::string> names;
+  names.reserve(keys.size());
+  for (const toml::key* key : keys) names.emplace_back(key->str());
+  return names;
+}
+
+int TableReader::Line(const std::string& key) const {
+  const toml::node* node = table_->get(key);
+  return LineOf(node == nullptr ? *table_ : *node);
+}
+
+std::string TableReader::String(const std::string& key) const {
+  const auto value = (*table_)[key];
+  if (value && !value.is_string()) Fail(key, absl::StrCat(Name(key), " must be text in quotes"));
+  return value.value_or(std::string());
+}
+
+std::vector<std::string> TableReader::Strings(const std::string& key) const {
+  std::vector<std::string> strings;
+  const toml::array* array = (*table_)[key].as_array();
+  if (array != nullptr && (array->empty() || array->is_homogeneous(toml::node_type::string))) {
+    for (const toml::node& node : *array) strings.push_back(node.as_string()->get());
+  } else if (Has(key)) {
+    Fail(key, absl::StrCat(Name(key), R"( must be a list of names in quotes, such as ["a", "n"])"));
+  }
+  return strings;
+}
+
+std::optional<v1::Expression> TableReader::Expression(const std::string& key) const {
+  const toml::node* node = table_->get(key);
+  return node == nullptr ? std::nullopt : ToExpression(key, *node);
+}
+
+std::vector<v1::Expression> TableReader::Expressions(const std::string& key) const {
+  std::vector<v1::Expression> expressions;
+  if (const toml::array* array = (*table_)[key].as_array()) {
+    if (array->empty()) Fail(key, absl::StrCat(Name(key), " is empty; give one to three sizes"));
+    for (const toml::node& node : *array) {
+      if (auto expression = ToExpression(key, node)) expressions.push_back(*expression);
+    }
+  } else if (auto expression = Expression(key)) {
+    expressions.push_back(*expression);
+  }
+  return expressions;
+}
+
+TableReader TableReader::Table(const std::string& key) const {
+  static const auto* const empty = new toml::table;
+  const toml::table* table = (*table_)[key].as_table();
+  if (table == nullptr && Has(key)) {
+    Fail(key, absl::StrCat(Name(key), " must be a table, such as { key = value }"));
+  }
+  return {table == nullptr ? *empty : *table, Name(key), *file_, problem_};
+}
+
+std::vector<TableReader> TableReader::TableArray(const std::string& key) const {
+  std::vector<TableReader> tables;
+  if (const auto value = (*table_)[key]; value.is_array_of_tables()) {
+    for (const toml::node& node : *value.as_array()) {
+      tables.emplace_back(*node.as_table(), Name(key), *file_, problem_);
+    }
+  }
+  return tables;
+}
+
+void TableReader::Fail(const std::string& key, absl::string_view message) const {
+  problem_->Update(
+      absl::InvalidArgumentError(absl::StrCat(Place(*file_, Line(key)), ": ", message)));
+}
+
+std::string TableReader::Name(const std::string& key) const {
+  return Shorten(absl::StrCat(name_, name_.empty() || key.empty() ? "" : ".", key), 200);
+}
+
+std::optional<v1::Expression> TableReader::ToExpression(const std::string& key,
+                                                        const toml::node& node) const {
+  v1::Expression expression;
+  expression.set_line(LineOf(node));
+  if (const auto* text = node.as_string()) {
+    expression.set_text(text->get());
+  } else if (const auto* integer = node.as_integer()) {
+    expression.set_text(absl::StrCat(integer->get()));
+  } else if (const auto* real = node.as_floating_point();
+             real != nullptr && std::isfinite(real->get())) {
+    // As a define, 2.0 and 2 divide differently.
+    const std::string digits = FormatExact(real->get());
+    expression.set_text(digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits);
+  } else if (const auto* flag = node.as_boolean()) {
+    expression.set_text(flag->get() ? "1" : "0");
+  } else {
+    Fail(key, absl::StrCat(Name(key), " must be a finite number, or an expression in quotes"));
+    return std::nullopt;
+  }
+  return expression;
+}
+
+}  // namespace gpucmp

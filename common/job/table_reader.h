@@ -1,0 +1,58 @@
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "gpucmp/v1/job.pb.h"
+
+namespace gpucmp {
+
+// Reads the values of one TOML table as a job's types. A wrong value reads as absent and is
+// recorded in `*problem`, where the first one stays; so callers read on and check once at the end.
+// `table`, `file` and `problem` must outlive the reader and those made from it.
+class TableReader {
+ public:
+  TableReader(const toml::table& table, std::string name, const std::string& file,
+              absl::Status* problem)
+      : table_(&table), name_(std::move(name)), file_(&file), problem_(problem) {}
+
+  // Refuses every key but `known`. `unsupported` are keys of the job format that this version
+  // does not read; they get a message of their own.
+  void Allow(const std::vector<std::string>& known,
+             const std::vector<std::string>& unsupported = {}) const;
+  void Require(const std::string& key, absl::string_view example) const;
+
+  // In the order of the file, where toml++ would sort them.
+  std::vector<std::string> Keys() const;
+  bool Has(const std::string& key) const { return table_->contains(key); }
+  // The line of a key, or of the table where it lacks that key.
+  int Line(const std::string& key = "") const;
+
+  std::string String(const std::string& key) const;
+  std::vector<std::string> Strings(const std::string& key) const;
+  std::optional<v1::Expression> Expression(const std::string& key) const;
+  // A list of expressions; one alone counts as a list.
+  std::vector<v1::Expression> Expressions(const std::string& key) const;
+  // An absent table reads as an empty one.
+  TableReader Table(const std::string& key) const;
+  // The tables of an array of tables; empty for any other value.
+  std::vector<TableReader> TableArray(const std::string& key) const;
+
+  void Fail(const std::string& key, absl::string_view message) const;
+  // The dotted name of a key, or of the table itself.
+  std::string Name(const std::string& key = "") const;
+
+ private:
+  std::optional<v1::Expression> ToExpression(const std::string& key, const toml::node& node) const;
+
+  const toml::table* table_;
+  std::string name_;
+  const std::string* file_;
+  absl::Status* problem_;
+};
+
+}  // namespace gpucmp

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/job/number.h"
+
+namespace gpucmp {
+
+// A scalar or vector type that both APIs have.
+struct Type {
+  enum Kind { kSigned, kUnsigned, kFloat };
+
+  Kind kind;
+  int width;  // Bytes in one lane.
+  int lanes = 1;
+
+  int size() const { return width * lanes; }
+  bool operator==(const Type&) const = default;
+};
+
+// Reads OpenCL's name for a type, or a usual C or CUDA spelling of it.
+std::optional<Type> ParseType(absl::string_view name);
+
+// OpenCL's names for the scalar types.
+std::vector<std::string> ScalarTypeNames();
+
+// The bits of one lane holding `value`, or why it cannot hold it.
+absl::StatusOr<uint64_t> EncodeLane(Type type, Number value);
+
+// The value of one lane.
+Number DecodeLane(Type type, uint64_t bits);
+
+}  // namespace gpucmp

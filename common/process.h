@@ -1,0 +1,23 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace gpucmp {
+
+// Starts `command` in a session of its own, in the root folder, with default signal handling and
+// exactly `environment`. Its descriptors 0, 1, 2, ... are copies of `descriptors`, where -1
+// stands for /dev/null; it gets no others. The caller reaps it.
+absl::StatusOr<pid_t> Spawn(const std::vector<std::string>& command,
+                            const std::map<std::string, std::string>& environment,
+                            const std::vector<int>& descriptors);
+
+// Such as "exited with status 1" or "was killed by SIGSEGV", for a status from waitpid().
+std::string DescribeExit(int wait_status);
+
+}  // namespace gpucmp

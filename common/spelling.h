@@ -1,0 +1,25 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+
+namespace gpucmp {
+
+// The end of a message about an unknown name: `; did you mean "x"?` where one of `known` is near,
+// and otherwise a list of them.
+std::string Suggest(absl::string_view unknown, const std::vector<std::string>& known);
+
+// The keys of a map, sorted, for Suggest().
+template <typename Map>
+std::vector<std::string> Keys(const Map& map) {
+  std::vector<std::string> keys;
+  keys.reserve(map.size());
+  for (const auto& entry : map) keys.push_back(entry.first);
+  std::sort(keys.begin(), keys.end());
+  return keys;
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "absl/types/span.h"
+
+namespace gpucmp {
+
+// A value with its 95% interval.
+struct Estimate {
+  double value = 0;
+  double low = 0;
+  double high = 0;
+
+  double error() const { return (high - low) / 2; }
+};
+
+// `values` must not be empty.
+double Median(absl::Span<const double> values);
+
+// The mean of the middle half: as robust as a median, without sticking to the timer's ticks.
+// `values` must not be empty.
+double Midmean(absl::Span<const double> values);
+
+// The typical value of two or more rounds, given in the order of their measurement. Outliers are
+// trimmed, and the interval allows for correlated neighbours and for the stopping rule.
+Estimate EstimateFromRounds(absl::Span<const double> rounds);
+
+}  // namespace gpucmp

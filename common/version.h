@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace gpucmp {
+
+std::string Version();
+
+}  // namespace gpucmp

@@ -1,0 +1,100 @@
+// All that gpucmp asks of an API. Everything else is written once above this interface, so the
+// APIs cannot be treated differently by accident.
+//
+// A backend and what it made belong to one thread. Memory and kernels must not outlive their
+// backend, nor a view its memory.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "gpucmp/v1/worker.pb.h"
+
+namespace gpucmp {
+
+// The size of a backend's page-locked host memory.
+inline constexpr size_t kStagingBytes = size_t{16} << 20;
+
+// Bytes on the device.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+
+  // A part of this memory. `offset` is a multiple of 4096, and a view has no views of its own.
+  virtual absl::StatusOr<std::unique_ptr<Memory>> View(size_t offset, size_t bytes) = 0;
+
+  // Both return when the copy is complete.
+  virtual absl::Status Upload(size_t offset, std::span<const std::byte> from) = 0;
+  virtual absl::Status Download(size_t offset, std::span<std::byte> to) const = 0;
+};
+
+// A kernel that is loaded and ready to launch.
+class Kernel {
+ public:
+  virtual ~Kernel() = default;
+};
+
+struct Program {
+  v1::ProgramImage image;
+  std::vector<std::unique_ptr<Kernel>> kernels;  // In the order of image.kernels().
+};
+
+// Memory, or the bytes of a value.
+using Argument = std::variant<const Memory*, std::string>;
+
+struct Launch {
+  Kernel* kernel = nullptr;
+  v1::Geometry geometry;
+  std::vector<Argument> args;
+};
+
+// Launches that are timed as a whole, or not at all. There is at least one.
+struct Step {
+  std::span<const Launch> launches;
+  bool timed = false;
+};
+
+struct Timings {
+  std::vector<double> step_ns;  // For each timed step, as the device's timer reads it.
+  double span_ns = 0;           // From the start of the first timed step to the end of the last.
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Text that changes with anything but the source that can change a build.
+  virtual std::string CompilerIdentity() const = 0;
+
+  // Compiles and loads `source`; given the image of an earlier build, only loads it. Fails with
+  // InvalidArgument and the compiler's log, or with NotFound for a kernel that the source lacks.
+  virtual absl::StatusOr<Program> Build(const v1::ProgramSource& source,
+                                        const v1::ProgramImage* earlier) = 0;
+
+  // Fails with ResourceExhausted, here or at first use, when the device's memory is full.
+  virtual absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t bytes) = 0;
+
+  // Host memory that the device copies to and from at full speed; the same on every call.
+  virtual absl::StatusOr<std::span<std::byte>> Staging() = 0;
+
+  // Queues all steps in order and waits for them. InvalidArgument means that the driver refused
+  // a launch; after any other error the process may be unfit to use the device.
+  virtual absl::StatusOr<Timings> Run(std::span<const Step> steps) = 0;
+};
+
+using BackendFactory = std::function<absl::StatusOr<std::unique_ptr<Backend>>()>;
+
+// A device as one API sees it.
+struct FoundDevice {
+  v1::Device device;  // With that API's entry alone.
+  BackendFactory open;
+  bool nvidia = false;
+};
+
+}  // namespace gpucmp

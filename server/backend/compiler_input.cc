@@ -1,0 +1,47 @@
+#include "server/backend/compiler_input.h"
+
+#include <re2/re2.h>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "common/spelling.h"
+#include "common/text.h"
+
+namespace gpucmp {
+
+std::string CompilerInput(const v1::ProgramSource& source) {
+  std::string text;
+  for (const std::string& name : Keys(source.defines())) {
+    absl::StrAppend(&text, "#define ", name, " ", source.defines().at(name), "\n");
+  }
+  // Compilers accept a byte-order mark only at the very start, if at all.
+  return absl::StrCat(text, "#line 1 \"", absl::Utf8SafeCEscape(source.source().name()), "\"\n",
+                      absl::StripPrefix(source.source().content(), "\xEF\xBB\xBF"), "\n\n");
+}
+
+bool ReadsOtherFiles(const v1::ProgramSource& source) {
+  static const RE2* const foreign_include =
+      new RE2(R"(#\s*include\s*([^<\s]|<(/|[^>]*\.\.)))", RE2::Latin1);
+  static const RE2* const include_option =
+      new RE2("^(-I|-i|--include|--pre-include|--options-file)");
+  return RE2::PartialMatch(source.source().content(), *foreign_include) ||
+         std::ranges::any_of(source.options(), [](const std::string& option) {
+           return RE2::PartialMatch(option, *include_option);
+         });
+}
+
+std::string TidyLog(absl::string_view log) {
+  const std::string text = absl::StrReplaceAll(log, {{absl::string_view("\0", 1), ""}});
+  return Shorten(absl::StripAsciiWhitespace(text), size_t{32} << 10);
+}
+
+absl::Status MissingKernel(const v1::ProgramSource& source, const std::string& kernel,
+                           const std::vector<std::string>& present) {
+  return absl::NotFoundError(absl::StrCat(source.source().name(), " has no kernel ", Quote(kernel),
+                                          Suggest(kernel, present)));
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "gpucmp/v1/worker.pb.h"
+
+namespace gpucmp {
+
+// The text to compile: the defines, then the source under its own name and line numbers. Defines
+// stand in the text because OpenCL's option string cannot carry a value with spaces everywhere.
+std::string CompilerInput(const v1::ProgramSource& source);
+
+// Whether the build may read files beside the toolkit's headers. No hash covers those.
+bool ReadsOtherFiles(const v1::ProgramSource& source);
+
+// A compiler's log, fit for a message.
+std::string TidyLog(absl::string_view log);
+
+// The NotFound error of Backend::Build().
+absl::Status MissingKernel(const v1::ProgramSource& source, const std::string& kernel,
+                           const std::vector<std::string>& present);
+
+}  // namespace gpucmp

@@ -1,0 +1,245 @@
+#include "server/backend/cuda/cuda_backend.h"
+
+#include <array>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
+
+namespace gpucmp {
+namespace {
+
+// Owns a driver handle, given the function that destroys it.
+template <typename Handle>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
+
+// Kernels get this much dynamic shared memory without asking.
+constexpr uint32_t kPlainSharedBytes = 48 << 10;
+
+class CudaMemory final : public Memory {
+ public:
+  CudaMemory(const CudaDriver& cu, CUstream stream, CUdeviceptr address, bool owner)
+      : cu_(cu), stream_(stream), address_(address), owner_(owner) {}
+  CudaMemory(const CudaMemory&) = delete;
+  CudaMemory& operator=(const CudaMemory&) = delete;
+  ~CudaMemory() override {
+    if (owner_) cu_.cuMemFree(address_);
+  }
+
+  absl::StatusOr<std::unique_ptr<Memory>> View(size_t offset, size_t /*bytes*/) override {
+    return std::make_unique<CudaMemory>(cu_, stream_, address_ + offset, false);
+  }
+  absl::Status Upload(size_t offset, std::span<const std::byte> from) override {
+    return Finish(cu_.cuMemcpyHtoDAsync(address_ + offset, from.data(), from.size(), stream_));
+  }
+  absl::Status Download(size_t offset, std::span<std::byte> to) const override {
+    return Finish(cu_.cuMemcpyDtoHAsync(to.data(), address_ + offset, to.size(), stream_));
+  }
+
+  const CUdeviceptr& address() const { return address_; }
+
+ private:
+  absl::Status Finish(CUresult queued) const {
+    return cu_.Check(queued == CUDA_SUCCESS ? cu_.cuStreamSynchronize(stream_) : queued, "copying");
+  }
+
+  const CudaDriver& cu_;
+  CUstream stream_;
+  CUdeviceptr address_;
+  bool owner_;
+};
+
+struct CudaKernel final : Kernel {
+  std::shared_ptr<CUmod_st> module;
+  CUfunction function = nullptr;
+  int max_group_size = 0;
+};
+
+// One reference to a device's primary context.
+class PrimaryContext {
+ public:
+  PrimaryContext(const CudaDriver& cu, CUdevice device) : cu_(cu), device_(device) {}
+  PrimaryContext(const PrimaryContext&) = delete;
+  PrimaryContext& operator=(const PrimaryContext&) = delete;
+  ~PrimaryContext() {
+    if (context_ != nullptr) cu_.cuDevicePrimaryCtxRelease(device_);
+  }
+
+  absl::Status Enter() {
+    RETURN_IF_ERROR(
+        cu_.Check(cu_.cuDevicePrimaryCtxRetain(&context_, device_), "creating a context"));
+    return cu_.Check(cu_.cuCtxSetCurrent(context_), "entering the context");
+  }
+
+ private:
+  const CudaDriver& cu_;
+  CUdevice device_;
+  CUcontext context_ = nullptr;
+};
+
+class CudaBackend final : public Backend {
+ public:
+  CudaBackend(const CudaDriver& cu, CUdevice device, Nvrtc nvrtc, std::string architecture)
+      : cu_(cu),
+        nvrtc_(std::move(nvrtc)),
+        architecture_(std::move(architecture)),
+        context_(cu, device) {}
+
+  absl::Status Open() {
+    RETURN_IF_ERROR(context_.Enter());
+    CUstream stream = nullptr;
+    RETURN_IF_ERROR(
+        cu_.Check(cu_.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream"));
+    stream_.reset(stream);
+    return absl::OkStatus();
+  }
+
+  std::string CompilerIdentity() const override { return nvrtc_.Identity(); }
+
+  absl::StatusOr<Program> Build(const v1::ProgramSource& source,
+                                const v1::ProgramImage* earlier) override {
+    Program program;
+    ASSIGN_OR_RETURN(program.image,
+                     earlier != nullptr ? *earlier : nvrtc_.Compile(source, architecture_));
+    CUmodule handle = nullptr;
+    const CUresult loaded = cu_.cuModuleLoadData(&handle, program.image.code().data());
+    if (loaded == CUDA_ERROR_NO_BINARY_FOR_GPU) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the options name another architecture than this GPU's; leave it out, or name ",
+          architecture_));
+    }
+    RETURN_IF_ERROR(cu_.Check(loaded, "loading the program"));
+    const std::shared_ptr<CUmod_st> module(handle, cu_.cuModuleUnload);
+    for (const v1::KernelInfo& info : program.image.kernels()) {
+      auto kernel = std::make_unique<CudaKernel>();
+      kernel->module = module;
+      RETURN_IF_ERROR(
+          cu_.Check(cu_.cuModuleGetFunction(&kernel->function, handle, info.symbol().c_str()),
+                    "loading the kernel"));
+      RETURN_IF_ERROR(cu_.Check(
+          cu_.cuFuncGetAttribute(&kernel->max_group_size, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+                                 kernel->function),
+          "asking for the kernel's limits"));
+      program.kernels.push_back(std::move(kernel));
+    }
+    return program;
+  }
+
+  absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t bytes) override {
+    CUdeviceptr address = 0;
+    RETURN_IF_ERROR(cu_.Check(cu_.cuMemAlloc(&address, bytes), "allocating device memory"));
+    return std::make_unique<CudaMemory>(cu_, stream_.get(), address, true);
+  }
+
+  absl::StatusOr<std::span<std::byte>> Staging() override {
+    if (staging_ == nullptr) {
+      void* staging = nullptr;
+      RETURN_IF_ERROR(
+          cu_.Check(cu_.cuMemAllocHost(&staging, kStagingBytes), "locking host memory"));
+      staging_.reset(staging);
+    }
+    return std::span(static_cast<std::byte*>(staging_.get()), kStagingBytes);
+  }
+
+  absl::StatusOr<Timings> Run(std::span<const Step> steps) override {
+    const auto events = 2 * static_cast<size_t>(std::ranges::count_if(steps, &Step::timed));
+    RETURN_IF_ERROR(ReserveEvents(events));
+    const absl::Status queued = Queue(steps);
+    RETURN_IF_ERROR(cu_.Check(cu_.cuStreamSynchronize(stream_.get()), "the kernel failed"));
+    RETURN_IF_ERROR(queued);
+    Timings timings;
+    for (size_t start = 0; start < events; start += 2) {
+      ASSIGN_OR_RETURN(timings.step_ns.emplace_back(), Between(start, start + 1));
+    }
+    if (events > 0) {
+      ASSIGN_OR_RETURN(timings.span_ns, Between(0, events - 1));
+    }
+    return timings;
+  }
+
+ private:
+  absl::Status ReserveEvents(size_t count) {
+    while (events_.size() < count) {
+      CUevent event = nullptr;
+      RETURN_IF_ERROR(cu_.Check(cu_.cuEventCreate(&event, CU_EVENT_DEFAULT), "creating an event"));
+      events_.emplace_back(event, cu_.cuEventDestroy);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Queue(std::span<const Step> steps) {
+    auto event = events_.begin();
+    const auto record = [&] {
+      return cu_.Check(cu_.cuEventRecord((event++)->get(), stream_.get()), "recording an event");
+    };
+    for (const Step& step : steps) {
+      if (step.timed) RETURN_IF_ERROR(record());
+      for (const Launch& launch : step.launches) RETURN_IF_ERROR(Queue(launch));
+      if (step.timed) RETURN_IF_ERROR(record());
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Queue(const Launch& launch) {
+    const auto& kernel = static_cast<const CudaKernel&>(*launch.kernel);
+    const v1::Geometry& geometry = launch.geometry;
+    std::array<unsigned, 3> grid = {1, 1, 1};
+    std::array<unsigned, 3> group = {1, 1, 1};
+    for (int axis = 0; axis < geometry.group_size(); ++axis) {
+      group[axis] = geometry.group(axis);
+      grid[axis] = geometry.threads(axis) / geometry.group(axis);
+    }
+    std::vector<const void*> args;
+    args.reserve(launch.args.size());
+    for (const Argument& arg : launch.args) {
+      if (const auto* memory = std::get_if<const Memory*>(&arg)) {
+        args.push_back(&static_cast<const CudaMemory*>(*memory)->address());
+      } else {
+        args.push_back(std::get<std::string>(arg).data());
+      }
+    }
+    const uint32_t shared = geometry.dynamic_shared_bytes();
+    if (shared > kPlainSharedBytes) {
+      // If it is too much, the launch says so.
+      cu_.cuFuncSetAttribute(kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                             static_cast<int>(shared));
+    }
+    const CUresult result =
+        cu_.cuLaunchKernel(kernel.function, grid[0], grid[1], grid[2], group[0], group[1], group[2],
+                           shared, stream_.get(), const_cast<void**>(args.data()), nullptr);
+    const absl::Status status = cu_.Check(result, "launching");
+    if (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
+      return status;
+    return absl::InvalidArgumentError(absl::StrCat(
+        status.message(), "; this kernel allows groups of up to ", kernel.max_group_size,
+        " threads: use a smaller group", shared > 0 ? ", or less shared_bytes" : ""));
+  }
+
+  absl::StatusOr<double> Between(size_t start, size_t end) const {
+    float milliseconds = 0;
+    RETURN_IF_ERROR(
+        cu_.Check(cu_.elapsed_time(&milliseconds, events_[start].get(), events_[end].get()),
+                  "reading the timer"));
+    return std::round(1e6 * milliseconds);
+  }
+
+  const CudaDriver& cu_;
+  Nvrtc nvrtc_;
+  std::string architecture_;
+  PrimaryContext context_;  // Before all that lives in it.
+  Owned<CUstream> stream_{nullptr, cu_.cuStreamDestroy};
+  Owned<void*> staging_{nullptr, cu_.cuMemFreeHost};
+  std::vector<Owned<CUevent>> events_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Backend>> OpenCuda(const CudaDriver& cu, CUdevice device,
+                                                  Nvrtc nvrtc, std::string architecture) {
+  auto backend =
+      std::make_unique<CudaBackend>(cu, device, std::move(nvrtc), std::move(architecture));
+  RETURN_IF_ERROR(backend->Open());
+  return backend;
+}
+
+}  // namespace gpucmp

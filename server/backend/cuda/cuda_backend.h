@@ -1,0 +1,13 @@
+#pragma once
+
+#include "server/backend/backend.h"
+#include "server/backend/cuda/driver.h"
+#include "server/backend/cuda/nvrtc.h"
+
+namespace gpucmp {
+
+// Makes the device's primary context current on this thread.
+absl::StatusOr<std::unique_ptr<Backend>> OpenCuda(const CudaDriver& cu, CUdevice device,
+                                                  Nvrtc nvrtc, std::string architecture);
+
+}  // namespace gpucmp

@@ -1,0 +1,88 @@
+#include "server/backend/cuda/devices.h"
+
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "common/files.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "server/backend/cuda/cuda_backend.h"
+#include "server/backend/host.h"
+
+namespace gpucmp {
+namespace {
+
+absl::StatusOr<v1::Device> Describe(const CudaDriver& cu, CUdevice handle) {
+  std::array<char, 256> name{};
+  CUuuid uuid{};
+  size_t memory = 0;
+  RETURN_IF_ERROR(
+      cu.Check(cu.cuDeviceGetName(name.data(), name.size() - 1, handle), "naming a GPU"));
+  RETURN_IF_ERROR(cu.Check(cu.device_uuid(&uuid, handle), "identifying a GPU"));
+  RETURN_IF_ERROR(cu.Check(cu.cuDeviceTotalMem(&memory, handle), "sizing a GPU's memory"));
+  const auto get = [&](CUdevice_attribute attribute) {
+    int value = 0;
+    cu.cuDeviceGetAttribute(&value, attribute, handle);
+    return value;
+  };
+  v1::Device device;
+  device.set_kind(v1::Device::GPU);
+  device.set_name(ValidUtf8(name.data()));
+  device.set_uuid(FormatUuid("GPU", {uuid.bytes, sizeof uuid.bytes}));
+  device.set_driver(Printable(
+      absl::StripAsciiWhitespace(ReadFile("/sys/module/nvidia/version", 64).value_or(""))));
+  device.set_compute_units(get(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
+  device.set_memory_bytes(memory);
+  device.set_l2_bytes(get(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE));
+  // Two transfers a cycle; the clock is in kHz and the width in bits.
+  device.set_peak_bytes_per_s(2 * 1e3 * get(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+                              get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8);
+  device.set_architecture(absl::StrCat("sm_", get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+                                       get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
+  v1::ApiSupport& support = *device.add_apis();
+  support.set_api(v1::CUDA);
+  support.set_max_group_threads(get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK));
+  for (const auto axis : {CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X, CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y,
+                          CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z}) {
+    support.add_max_group(get(axis));
+  }
+  for (const auto axis : {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y,
+                          CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z}) {
+    support.add_max_grid(get(axis));
+  }
+  support.set_max_buffer_bytes(memory);
+  return device;
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<FoundDevice>> FindCudaDevices() {
+  ASSIGN_OR_RETURN(const CudaDriver* cu, CudaDriver::Get());
+  int version = 0;
+  int count = 0;
+  RETURN_IF_ERROR(cu->Check(cu->cuDriverGetVersion(&version), "asking for the driver's version"));
+  RETURN_IF_ERROR(cu->Check(cu->cuDeviceGetCount(&count), "counting GPUs"));
+  const absl::StatusOr<Nvrtc> nvrtc = Nvrtc::Load(version / 1000);
+
+  std::vector<FoundDevice> devices(count);
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    FoundDevice& found = devices[ordinal];
+    CUdevice handle = 0;
+    RETURN_IF_ERROR(cu->Check(cu->cuDeviceGet(&handle, ordinal), "listing GPUs"));
+    ASSIGN_OR_RETURN(found.device, Describe(*cu, handle));
+    found.nvidia = true;
+    v1::ApiSupport& support = *found.device.mutable_apis(0);
+    support.set_version(absl::StrCat("CUDA ", version / 1000, ".", version % 1000 / 10));
+    support.set_state(nvrtc.ok() ? v1::ApiSupport::READY : v1::ApiSupport::BROKEN);
+    support.set_reason(std::string(nvrtc.status().message()));
+    if (!nvrtc.ok()) continue;
+    support.set_compiler(nvrtc->Name());
+    found.open = [cu, handle, compiler = *nvrtc, architecture = found.device.architecture()] {
+      return OpenCuda(*cu, handle, compiler, architecture);
+    };
+  }
+  return devices;
+}
+
+}  // namespace gpucmp

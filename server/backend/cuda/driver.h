@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cuda.h>
+
+#include "absl/status/statusor.h"
+
+namespace gpucmp {
+
+// cuda.h turns most of these names into versioned ones, in the table and at every call alike.
+#define GPUCMP_CUDA_FUNCTIONS(X) \
+  X(cuCtxSetCurrent)             \
+  X(cuDeviceGet)                 \
+  X(cuDeviceGetAttribute)        \
+  X(cuDeviceGetCount)            \
+  X(cuDeviceGetName)             \
+  X(cuDevicePrimaryCtxRelease)   \
+  X(cuDevicePrimaryCtxRetain)    \
+  X(cuDeviceTotalMem)            \
+  X(cuDriverGetVersion)          \
+  X(cuEventCreate)               \
+  X(cuEventDestroy)              \
+  X(cuEventRecord)               \
+  X(cuFuncGetAttribute)          \
+  X(cuFuncSetAttribute)          \
+  X(cuGetErrorName)              \
+  X(cuGetErrorString)            \
+  X(cuInit)                      \
+  X(cuLaunchKernel)              \
+  X(cuMemAlloc)                  \
+  X(cuMemAllocHost)              \
+  X(cuMemFree)                   \
+  X(cuMemFreeHost)               \
+  X(cuMemcpyDtoHAsync)           \
+  X(cuMemcpyHtoDAsync)           \
+  X(cuModuleGetFunction)         \
+  X(cuModuleLoadData)            \
+  X(cuModuleUnload)              \
+  X(cuStreamCreate)              \
+  X(cuStreamDestroy)             \
+  X(cuStreamSynchronize)
+
+// The driver's functions, loaded at run time so that one program also serves hosts without it.
+struct CudaDriver {
+  // Loads and initialises the driver, once for the process.
+  static absl::StatusOr<const CudaDriver*> Get();
+
+  // OK, or an error that names `what` failed and how.
+  absl::Status Check(CUresult result, absl::string_view what) const;
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the second use declares a member.
+#define GPUCMP_DECLARE(name) decltype(&::name) name = nullptr;
+  GPUCMP_CUDA_FUNCTIONS(GPUCMP_DECLARE)
+#undef GPUCMP_DECLARE
+  // Bound to fixed versions: the header's choice would need a newer driver, or miss MIG instances.
+  CUresult (*elapsed_time)(float* milliseconds, CUevent start, CUevent end) = nullptr;
+  CUresult (*device_uuid)(CUuuid* uuid, CUdevice device) = nullptr;
+};
+
+}  // namespace gpucmp

@@ -1,0 +1,190 @@
+#include "server/backend/opencl/opencl_backend.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
+#include "server/backend/opencl/compiler.h"
+
+namespace gpucmp {
+namespace {
+
+class OpenClMemory final : public Memory {
+ public:
+  OpenClMemory(cl::CommandQueue queue, cl::Buffer buffer)
+      : queue_(std::move(queue)), buffer_(std::move(buffer)) {}
+
+  absl::StatusOr<std::unique_ptr<Memory>> View(size_t offset, size_t bytes) override {
+    const cl_buffer_region region{offset, bytes};
+    cl_int code = CL_SUCCESS;
+    cl::Buffer part =
+        buffer_.createSubBuffer(CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region, &code);
+    RETURN_IF_ERROR(CheckCl(code, "creating a sub-buffer"));
+    return std::make_unique<OpenClMemory>(queue_, std::move(part));
+  }
+  absl::Status Upload(size_t offset, std::span<const std::byte> from) override {
+    RETURN_IF_ERROR(CheckCl(
+        queue_.enqueueWriteBuffer(buffer_, CL_FALSE, offset, from.size(), from.data()), "copying"));
+    // A blocking write may return before the device has the data.
+    return CheckCl(queue_.finish(), "copying");
+  }
+  absl::Status Download(size_t offset, std::span<std::byte> to) const override {
+    return CheckCl(queue_.enqueueReadBuffer(buffer_, CL_TRUE, offset, to.size(), to.data()),
+                   "copying");
+  }
+
+  const cl::Buffer& buffer() const { return buffer_; }
+
+ private:
+  cl::CommandQueue queue_;
+  cl::Buffer buffer_;
+};
+
+struct OpenClKernel final : Kernel {
+  explicit OpenClKernel(cl::Kernel handle) : kernel(std::move(handle)) {}
+  cl::Kernel kernel;
+};
+
+absl::Status SetArguments(cl::Kernel& kernel, const std::vector<Argument>& args) {
+  for (cl_uint index = 0; index < args.size(); ++index) {
+    const auto* value = std::get_if<std::string>(&args[index]);
+    const cl_int code =
+        value != nullptr
+            ? kernel.setArg(index, value->size(), value->data())
+            : kernel.setArg(
+                  index,
+                  static_cast<const OpenClMemory*>(std::get<const Memory*>(args[index]))->buffer());
+    if (code != CL_SUCCESS) {
+      return absl::InvalidArgumentError(
+          CheckCl(code, absl::StrCat("argument ", index + 1, " does not fit the kernel"))
+              .message());
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<double> Between(const cl::Event& first, const cl::Event& last) {
+  cl_ulong start = 0;
+  cl_ulong end = 0;
+  RETURN_IF_ERROR(
+      CheckCl(first.getProfilingInfo(CL_PROFILING_COMMAND_START, &start), "reading the timer"));
+  RETURN_IF_ERROR(
+      CheckCl(last.getProfilingInfo(CL_PROFILING_COMMAND_END, &end), "reading the timer"));
+  return static_cast<double>(static_cast<int64_t>(end - start));
+}
+
+class OpenClBackend final : public Backend {
+ public:
+  OpenClBackend(cl::Device device, cl::Context context, cl::CommandQueue queue)
+      : device_(std::move(device)), context_(std::move(context)), queue_(std::move(queue)) {}
+  ~OpenClBackend() override {
+    if (staging_ != nullptr) queue_.enqueueUnmapMemObject(staging_buffer_, staging_);
+    queue_.finish();
+  }
+
+  std::string CompilerIdentity() const override {
+    return cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>();
+  }
+
+  absl::StatusOr<Program> Build(const v1::ProgramSource& source,
+                                const v1::ProgramImage* earlier) override {
+    ASSIGN_OR_RETURN(OpenClProgram built, BuildOpenCl(context_, device_, source, earlier));
+    Program program{.image = std::move(built.image), .kernels = {}};
+    for (const cl::Kernel& kernel : built.kernels) {
+      program.kernels.push_back(std::make_unique<OpenClKernel>(kernel));
+    }
+    return program;
+  }
+
+  absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t bytes) override {
+    cl_int code = CL_SUCCESS;
+    cl::Buffer buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &code);
+    RETURN_IF_ERROR(CheckCl(code, "allocating device memory"));
+    return std::make_unique<OpenClMemory>(queue_, std::move(buffer));
+  }
+
+  absl::StatusOr<std::span<std::byte>> Staging() override {
+    if (staging_ == nullptr) {
+      cl_int code = CL_SUCCESS;
+      staging_buffer_ = cl::Buffer(context_, CL_MEM_ALLOC_HOST_PTR, kStagingBytes, nullptr, &code);
+      RETURN_IF_ERROR(CheckCl(code, "locking host memory"));
+      staging_ = queue_.enqueueMapBuffer(staging_buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                         kStagingBytes, nullptr, nullptr, &code);
+      RETURN_IF_ERROR(CheckCl(code, "locking host memory"));
+    }
+    return std::span(static_cast<std::byte*>(staging_), kStagingBytes);
+  }
+
+  absl::StatusOr<Timings> Run(std::span<const Step> steps) override {
+    std::vector<Ends> ends;
+    const absl::Status queued = Queue(steps, ends);
+    // NVIDIA's driver reports a bad access as an invalid queue or a lack of resources.
+    RETURN_IF_ERROR(
+        CheckCl(queue_.finish(), "the kernel failed, as it does on a bad memory access"));
+    RETURN_IF_ERROR(queued);
+    Timings timings;
+    for (const auto& [first, last] : ends) {
+      ASSIGN_OR_RETURN(timings.step_ns.emplace_back(), Between(first, last));
+    }
+    if (!ends.empty()) {
+      ASSIGN_OR_RETURN(timings.span_ns, Between(ends.front().first, ends.back().second));
+    }
+    return timings;
+  }
+
+ private:
+  // The events of a step's first and last launch.
+  using Ends = std::pair<cl::Event, cl::Event>;
+
+  absl::Status Queue(std::span<const Step> steps, std::vector<Ends>& ends) {
+    for (const Step& step : steps) {
+      for (const Launch& launch : step.launches) {
+        const bool first = &launch == &step.launches.front();
+        const bool at_an_end = step.timed && (first || &launch == &step.launches.back());
+        cl::Event event;
+        RETURN_IF_ERROR(Queue(launch, at_an_end ? &event : nullptr));
+        if (!at_an_end) continue;
+        if (first) ends.emplace_back(event, event);
+        ends.back().second = event;
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status Queue(const Launch& launch, cl::Event* event) {
+    cl::Kernel& kernel = static_cast<OpenClKernel*>(launch.kernel)->kernel;
+    RETURN_IF_ERROR(SetArguments(kernel, launch.args));
+    const v1::Geometry& geometry = launch.geometry;
+    const cl_int code = clEnqueueNDRangeKernel(
+        queue_(), kernel(), geometry.threads_size(), nullptr, geometry.threads().data(),
+        geometry.group().empty() ? nullptr : geometry.group().data(), 0, nullptr,
+        event == nullptr ? nullptr : &(*event)());
+    const absl::Status status = CheckCl(code, "launching");
+    if (code != CL_INVALID_WORK_GROUP_SIZE && code != CL_INVALID_WORK_ITEM_SIZE &&
+        code != CL_INVALID_GLOBAL_WORK_SIZE && code != CL_OUT_OF_RESOURCES) {
+      return status;
+    }
+    return absl::InvalidArgumentError(
+        absl::StrCat(status.message(), "; the driver promises this kernel groups of ",
+                     kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_),
+                     " threads: use a smaller group, fewer threads or less local memory"));
+  }
+
+  cl::Device device_;
+  cl::Context context_;
+  cl::CommandQueue queue_;
+  cl::Buffer staging_buffer_;
+  void* staging_ = nullptr;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Backend>> OpenOpenCl(const cl::Device& device) {
+  cl_int code = CL_SUCCESS;
+  // Without properties: a loader refuses a platform in them that it did not find itself.
+  cl::Context context(device, nullptr, nullptr, nullptr, &code);
+  RETURN_IF_ERROR(CheckCl(code, "creating a context"));
+  cl::CommandQueue queue(context, device, CL_QUEUE_PROFILING_ENABLE, &code);
+  RETURN_IF_ERROR(CheckCl(code, "creating a queue"));
+  return std::make_unique<OpenClBackend>(device, std::move(context), std::move(queue));
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,93 @@
+#include "server/daemon/planner/fit.h"
+
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/api.h"
+#include "common/job/type.h"
+#include "common/plan.h"
+#include "common/text.h"
+#include "common/units.h"
+
+namespace gpucmp {
+namespace {
+
+// Room for a buffer's guard zones and for moving it.
+constexpr double kBufferOverhead = 2 << 20;
+
+std::string LaunchMisfit(const v1::Geometry& geometry, const v1::ApiSupport& support) {
+  if (geometry.group().empty() && support.api() == v1::CUDA) {
+    return "CUDA does not choose a group size; add group = [256] to the launch";
+  }
+  double threads = 1;
+  for (const uint64_t size : geometry.group()) threads *= static_cast<double>(size);
+  if (threads > support.max_group_threads()) {
+    return absl::StrCat("a group of ", Plural(threads, "thread"), " is more than this device's ",
+                        FormatCount(support.max_group_threads()), "; use a smaller group");
+  }
+  for (int axis = 0; axis < geometry.group_size(); ++axis) {
+    if (axis < support.max_group_size() && geometry.group(axis) > support.max_group(axis)) {
+      return absl::StrCat("this device's groups are at most [",
+                          absl::StrJoin(support.max_group(), ", "),
+                          "] along their axes; use a smaller group");
+    }
+    if (axis < support.max_grid_size() &&
+        geometry.threads(axis) / geometry.group(axis) > support.max_grid(axis)) {
+      return absl::StrCat("this device's grids are at most [",
+                          absl::StrJoin(support.max_grid(), ", "),
+                          "] groups along their axes; use larger groups or fewer threads");
+    }
+  }
+  return "";
+}
+
+std::string Misfit(const v1::VariantPlan& variant, const v1::Device& device, size_t apis) {
+  const v1::ApiSupport& support = SupportFor(device, variant.outcome().api());
+  for (const v1::LaunchPlan& launch : variant.launches()) {
+    const std::string why = LaunchMisfit(launch.geometry(), support);
+    if (!why.empty()) return absl::StrCat(launch.group_place(), ": ", why);
+  }
+  double total = 0;
+  for (const v1::BufferPlan& buffer : variant.buffers()) {
+    const double bytes =
+        static_cast<double>(buffer.count()) * ParseType(buffer.type()).value().size();
+    const double largest = static_cast<double>(support.max_buffer_bytes()) - kBufferOverhead;
+    if (bytes > largest) {
+      return absl::StrCat(buffer.place(), ": ", Quote(buffer.name()), " takes ", FormatBytes(bytes),
+                          ", but in ", ApiName(support.api()),
+                          " this device's buffers hold at most ", FormatBytes(largest),
+                          "; lower its count");
+    }
+    total += (bytes + kBufferOverhead) * static_cast<double>(apis);
+    if (const auto memory = static_cast<double>(device.memory_bytes()); total > memory) {
+      return absl::StrCat(buffer.place(), ": with ", Quote(buffer.name()), " the buffers take ",
+                          FormatBytes(total), apis > 1 ? " (a copy for each API)" : "",
+                          ", but this device has ", FormatBytes(memory), "; lower their counts");
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+void RuleOutMisfits(v1::Plan& plan) {
+  std::set<v1::Api> apis;
+  for (v1::VariantPlan& variant : *plan.mutable_variants()) {
+    const v1::ApiSupport& support = SupportFor(plan.device(), variant.outcome().api());
+    if (support.state() == v1::ApiSupport::READY) {
+      apis.insert(support.api());
+      continue;
+    }
+    const bool never = support.state() == v1::ApiSupport::NOT_APPLICABLE;
+    RuleOut(*variant.mutable_outcome(),
+            never ? v1::VariantResult::SKIPPED : v1::VariantResult::UNAVAILABLE, support.reason());
+  }
+  for (v1::VariantPlan& variant : *plan.mutable_variants()) {
+    if (!Runnable(variant.outcome())) continue;
+    const std::string why = Misfit(variant, plan.device(), apis.size());
+    if (!why.empty()) RuleOut(*variant.mutable_outcome(), v1::VariantResult::INVALID, why);
+  }
+}
+
+}  // namespace gpucmp

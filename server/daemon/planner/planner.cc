@@ -1,0 +1,178 @@
+#include "server/daemon/planner/planner.h"
+
+#include <cmath>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "common/api.h"
+#include "common/job/expression.h"
+#include "common/job/limits.h"
+#include "common/job/scope.h"
+#include "common/spelling.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "server/daemon/planner/data.h"
+#include "server/daemon/planner/fit.h"
+#include "server/daemon/planner/launch.h"
+#include "server/daemon/planner/program.h"
+
+namespace gpucmp {
+namespace {
+
+using Params = std::map<std::string, v1::Expression>;
+
+std::map<std::string, double> DeviceConstants(const v1::Device& device) {
+  return {{"compute_units", device.compute_units()},
+          {"device_memory", device.memory_bytes()},
+          {"l2_bytes", device.l2_bytes()}};
+}
+
+absl::StatusOr<v1::Settings> WithDefaults(v1::Settings settings, const v1::Device& device) {
+  for (const double seconds : {settings.timeout_s(), settings.max_time_s()}) {
+    if (!(seconds >= 0 && seconds <= 86400)) {
+      return absl::InvalidArgumentError(
+          "--timeout and --max-time must be positive, and a day at most");
+    }
+  }
+  if (settings.timeout_s() == 0) settings.set_timeout_s(10);
+  if (settings.max_time_s() == 0) settings.set_max_time_s(2);
+  // A CPU's last-level cache can be hundreds of megabytes, and is shared with other programs.
+  const bool warm = settings.cache() == v1::Settings::WARM || device.kind() == v1::Device::CPU;
+  settings.set_cache(warm ? v1::Settings::WARM : v1::Settings::COLD);
+  return settings;
+}
+
+absl::Status CheckSize(const v1::Job& job) {
+  const auto refuse = [&](absl::string_view why) {
+    return absl::InvalidArgumentError(absl::StrCat(Place(job.file(), 0), ": ", why));
+  };
+  if (job.variants().empty()) {
+    return refuse("the job has no variants; add [variants.NAME] with source = \"kernel.cl\"");
+  }
+  size_t params = job.params().size();
+  int launches = 0;
+  for (const v1::Variant& variant : job.variants()) {
+    params = std::max(params, job.params().size() + variant.params().size());
+    launches = std::max(launches, variant.launches_size());
+  }
+  for (const auto& [count, limit, what] :
+       {std::tuple{job.variants_size(), limits::kVariants, "variants"},
+        {static_cast<int>(params), limits::kParams, "parameters"},
+        {job.data_size(), limits::kData, "entries in [data]"},
+        {launches, limits::kLaunches, "launches in a variant"}}) {
+    if (count > limit) return refuse(absl::StrCat("a job has at most ", limit, " ", what));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Scope> MakeScope(const v1::Job& job, const Params& params,
+                                const v1::Device& device) {
+  const std::map<std::string, double> constants = DeviceConstants(device);
+  Scope scope(job.file(), params, constants);
+  for (const auto& [name, expression] : params) {
+    if (!IsName(name) || IsFunction(name) || constants.contains(name)) {
+      return scope.Error(expression.line(),
+                         absl::StrCat(Quote(name),
+                                      " cannot name a parameter; use letters, digits and _, "
+                                      "and no name that expressions already have"));
+    }
+  }
+  return scope;
+}
+
+absl::StatusOr<Params> ApplySet(const v1::Job& job, const std::map<std::string, std::string>& set) {
+  Params params(job.params().begin(), job.params().end());
+  for (const auto& [name, text] : set) {
+    if (!params.contains(name)) {
+      return absl::InvalidArgumentError(absl::StrCat("--set: ", Place(job.file(), 0),
+                                                     " has no parameter ", Quote(name),
+                                                     Suggest(name, Keys(params))));
+    }
+    params[name].set_text(text);
+    params[name].set_line(Scope::kCommandLine);
+  }
+  return params;
+}
+
+absl::StatusOr<double> WorkAmount(Scope& scope, const v1::Expression& amount,
+                                  absl::string_view what) {
+  if (amount.text().empty()) return 0;
+  ASSIGN_OR_RETURN(const Number value, scope.Value(amount, what));
+  if (value < 0) return scope.Error(amount.line(), absl::StrCat(what, " must not be negative"));
+  return static_cast<double>(value);
+}
+
+absl::Status DescribeOutcome(const v1::Job& job, const v1::Variant& variant,
+                             const v1::Device& device, Scope& scope, v1::VariantPlan& plan) {
+  v1::VariantResult& outcome = *plan.mutable_outcome();
+  outcome.set_name(variant.name());
+  outcome.set_api(variant.api());
+  outcome.set_compiler(SupportFor(device, variant.api()).compiler());
+  *outcome.mutable_defines() = plan.program().defines();
+  for (const v1::LaunchPlan& launch : plan.launches()) {
+    v1::LaunchRecord& record = *outcome.add_launches();
+    record.set_kernel(plan.program().kernels(static_cast<int>(launch.kernel())));
+    *record.mutable_geometry() = launch.geometry();
+  }
+  ASSIGN_OR_RETURN(const double bytes, WorkAmount(scope, job.work().bytes(), "work.bytes"));
+  ASSIGN_OR_RETURN(const double flops, WorkAmount(scope, job.work().flops(), "work.flops"));
+  outcome.set_work_bytes(bytes);
+  outcome.set_work_flops(flops);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::VariantPlan> PlanVariant(const v1::Job& job, const v1::Variant& variant,
+                                            Params params, const v1::Device& device) {
+  for (const auto& [name, expression] : variant.params()) params[name] = expression;
+  ASSIGN_OR_RETURN(Scope scope, MakeScope(job, params, device));
+  if (variant.launches().empty()) {
+    return scope.Error(
+        variant.line(),
+        absl::StrCat("variant ", Quote(variant.name()),
+                     " launches nothing; add [launch] with kernel, args, threads and group"));
+  }
+  v1::VariantPlan plan;
+  ASSIGN_OR_RETURN(*plan.mutable_program(), PlanProgram(variant, scope));
+  ASSIGN_OR_RETURN(const Arguments arguments, PlanData(job, variant, scope, plan));
+  for (const v1::Launch& launch : variant.launches()) {
+    RETURN_IF_ERROR(PlanLaunch(launch, variant, arguments, scope, plan));
+  }
+  RETURN_IF_ERROR(DescribeOutcome(job, variant, device, scope, plan));
+  // A misspelt override would leave two variants alike and call them the same.
+  for (const auto& [name, expression] : variant.params()) {
+    if (job.params().contains(name) || scope.Used(name)) continue;
+    return scope.Error(expression.line(), absl::StrCat("nothing uses the parameter ", Quote(name),
+                                                       Suggest(name, Keys(job.params()))));
+  }
+  return plan;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Plan> PlanJob(const v1::Job& job, const std::map<std::string, std::string>& set,
+                                 const v1::Settings& settings, const v1::Device& device) {
+  RETURN_IF_ERROR(CheckSize(job));
+  v1::Plan plan;
+  *plan.mutable_device() = device;
+  ASSIGN_OR_RETURN(*plan.mutable_settings(), WithDefaults(settings, device));
+  ASSIGN_OR_RETURN(const Params params, ApplySet(job, set));
+  ASSIGN_OR_RETURN(Scope scope, MakeScope(job, params, device));
+  for (const auto& entry : params) {
+    ASSIGN_OR_RETURN((*plan.mutable_params())[entry.first], scope.Param(entry.first));
+  }
+  std::set<std::string> names;
+  for (const v1::Variant& variant : job.variants()) {
+    if (variant.name().empty() || !names.insert(variant.name()).second) {
+      return scope.Error(variant.line(), "each variant needs a name of its own");
+    }
+    if (variant.api() != v1::CUDA && variant.api() != v1::OPENCL) {
+      return scope.Error(variant.line(),
+                         absl::StrCat("variant ", Quote(variant.name()), " names no API"));
+    }
+    ASSIGN_OR_RETURN(*plan.add_variants(), PlanVariant(job, variant, params, device));
+  }
+  RuleOutMisfits(plan);
+  return plan;
+}
+
+}  // namespace gpucmp

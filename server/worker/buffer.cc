@@ -1,0 +1,80 @@
+#include "server/worker/buffer.h"
+
+#include "common/hash.h"
+#include "common/status_macros.h"
+
+namespace gpucmp {
+namespace {
+
+constexpr size_t kPageBytes = 4096;
+// Room to move in. Even memory that the driver hands out again is then used in a new way.
+constexpr size_t kSlackBytes = size_t{1} << 20;
+
+uint64_t Repeat(uint64_t lane, int width) {
+  for (int bits = 8 * width; bits < 64; bits *= 2) lane |= lane << bits;
+  return lane;
+}
+
+// A quiet NaN with a payload that arithmetic does not make.
+uint64_t FloatPoison(int width) {
+  return width == 2 ? 0x7ead : width == 4 ? 0x7fc0'dead : 0x7ff8'dead'dead'dead;
+}
+
+Region FirstContents(const v1::BufferPlan& plan, Type type) {
+  Region region{.bytes = plan.count() * type.size(), .width = static_cast<uint32_t>(type.width)};
+  const bool out = plan.role() == v1::Buffer::OUT;
+  if (plan.has_fill_bits()) {
+    region.key = Repeat(plan.fill_bits(), type.width);
+  } else if (type.kind == Type::kFloat && out) {
+    region.key = Repeat(FloatPoison(type.width), type.width);
+  } else {
+    region.pattern = out                         ? support::kNoise
+                     : type.kind == Type::kFloat ? support::kUnitFloats
+                                                 : support::kSmallIntegers;
+    region.key = Hash64(plan.name());
+  }
+  return region;
+}
+
+}  // namespace
+
+Buffer::Buffer(Runtime& runtime, v1::BufferPlan plan)
+    : runtime_(runtime),
+      plan_(std::move(plan)),
+      type_(ParseType(plan_.type()).value()),
+      region_(FirstContents(plan_, type_)) {}
+
+absl::Status Buffer::Move(std::mt19937_64& random) {
+  contents_.reset();
+  // A small buffer finds a new place within its slack, which costs no call to the driver.
+  if (memory_ == nullptr || region_.bytes > kSlackBytes / 4) {
+    // Made while the old one is held, so that it cannot be the same memory.
+    ASSIGN_OR_RETURN(memory_, runtime_.backend().Allocate(region_.bytes + 2 * support::kGuardBytes +
+                                                          kSlackBytes));
+    region_.memory = memory_.get();
+  }
+  region_.start = random() % (kSlackBytes / kPageBytes) * kPageBytes;
+  ASSIGN_OR_RETURN(contents_, memory_->View(region_.start + support::kGuardBytes, region_.bytes));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Buffer*> BufferPool::Get(const v1::BufferPlan& plan) {
+  const std::string key = plan.SerializeAsString();
+  if (!buffers_.contains(key)) {
+    auto buffer = std::make_unique<Buffer>(runtime_, plan);
+    RETURN_IF_ERROR(buffer->Move(random_));
+    buffers_[key] = std::move(buffer);
+  }
+  return buffers_[key].get();
+}
+
+std::unique_ptr<Buffer> BufferPool::Take(const v1::BufferPlan& plan) {
+  return std::move(buffers_.extract(plan.SerializeAsString()).mapped());
+}
+
+absl::Status BufferPool::MoveAll() {
+  for (const auto& [key, buffer] : buffers_) RETURN_IF_ERROR(buffer->Move(random_));
+  return absl::OkStatus();
+}
+
+}  // namespace gpucmp

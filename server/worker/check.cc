@@ -1,0 +1,66 @@
+#include "server/worker/check.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/plan.h"
+#include "common/status_macros.h"
+#include "common/stopwatch.h"
+#include "common/text.h"
+
+namespace gpucmp {
+namespace {
+
+std::string DescribeOverrun(const Buffer& buffer, uint64_t first_damage) {
+  const int64_t size = buffer.type().size();
+  const auto offset = static_cast<int64_t>(first_damage - support::kGuardBytes);
+  const int64_t element = (offset < 0 ? offset - size + 1 : offset) / size;
+  return absl::StrCat(
+      "the kernel wrote ", offset < 0 ? "before the start" : "past the end", " of ",
+      Quote(buffer.plan().name()), ", at element ", element, " of ", buffer.plan().count(),
+      "; check its bounds (threads are rounded up to whole groups), or raise count");
+}
+
+void Record(const Buffer& buffer, const support::Tally& tally, v1::VariantResult& result) {
+  const v1::BufferPlan& plan = buffer.plan();
+  const auto changed = static_cast<double>(tally.changed);
+  const auto find = [&](absl::string_view what) {
+    result.add_findings(absl::StrCat(plan.place(), ": ", what));
+  };
+  if (tally.first_damage != support::Tally().first_damage)
+    find(DescribeOverrun(buffer, tally.first_damage));
+  if (plan.role() == v1::Buffer::IN && changed > 0) {
+    find(absl::StrCat("the kernel changed ", Plural(changed, "value"), " of its input ",
+                      Quote(plan.name()),
+                      R"(; if it should, set role = "out", "inout" or "scratch")"));
+  }
+  if (plan.role() == v1::Buffer::OUT && changed == 0) {
+    find(absl::StrCat(
+        "the kernel wrote nothing to its output ", Quote(plan.name()),
+        R"(; check args and the launch's size, or set role = "inout" if it reads it first)"));
+  }
+  if (!IsOutput(plan)) return;
+  v1::Output& output = *result.add_outputs();
+  output.set_name(plan.name());
+  output.set_digest(absl::StrCat(absl::Hex(tally.digest, absl::kZeroPad16)));
+  output.set_values(static_cast<double>(plan.count() * buffer.type().lanes));
+  output.set_changed(changed);
+  output.set_nans(buffer.type().kind == Type::kFloat ? static_cast<double>(tally.nans) : 0);
+}
+
+}  // namespace
+
+absl::Status RunChecked(Variant& variant) {
+  ASSIGN_OR_RETURN(const Binding binding, Bind(variant));
+  RETURN_IF_ERROR(variant.runtime->Run(binding.fill));
+  const Step step{.launches = binding.run, .timed = true};
+  const Stopwatch stopwatch;
+  ASSIGN_OR_RETURN(const Timings timings, variant.runtime->backend().Run({&step, 1}));
+  variant.checked_run_ns = stopwatch.Nanoseconds();
+  variant.run_ns = timings.span_ns;
+  for (const Buffer* buffer : binding.buffers) {
+    ASSIGN_OR_RETURN(const support::Tally tally, variant.runtime->Inspect(buffer->region()));
+    Record(*buffer, tally, *variant.result);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,61 @@
+#include "server/worker/program_cache.h"
+
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+
+#include "absl/strings/str_cat.h"
+#include "common/files.h"
+#include "common/hash.h"
+#include "common/status_macros.h"
+#include "common/stopwatch.h"
+#include "server/backend/compiler_input.h"
+
+namespace gpucmp {
+namespace {
+
+std::string Key(std::string identity, const v1::ProgramSource& source) {
+  {
+    google::protobuf::io::StringOutputStream stream(&identity);
+    google::protobuf::io::CodedOutputStream coded(&stream);
+    coded.SetSerializationDeterministic(true);
+    source.SerializeToCodedStream(&coded);
+  }
+  return HashName(identity);
+}
+
+}  // namespace
+
+ProgramCache::ProgramCache(Backend& backend, const v1::Device& device, DiskCache disk,
+                           size_t capacity)
+    : backend_(backend),
+      // The worker's own file counts because it adds flags and text, and defines the image.
+      identity_(absl::StrCat(FileIdentity("/proc/self/exe"), "\n", backend.CompilerIdentity(), "\n",
+                             device.name(), "\n", device.driver(), "\n", device.architecture(),
+                             "\n")),
+      disk_(std::move(disk)),
+      capacity_(capacity) {}
+
+absl::StatusOr<ProgramCache::Found> ProgramCache::Get(const v1::ProgramSource& source) {
+  if (ReadsOtherFiles(source)) return Build(source, std::nullopt);
+  const std::string key = Key(identity_, source);
+  const auto known = std::ranges::find(recent_, key, [](const auto& entry) { return entry.first; });
+  if (known != recent_.end()) {
+    recent_.splice(recent_.begin(), recent_, known);
+    return Found{known->second, v1::ColdCosts::MEMORY_CACHE};
+  }
+  ASSIGN_OR_RETURN(const Found found, Build(source, disk_.Find(key)));
+  if (found.origin == v1::ColdCosts::COMPILED) disk_.Store(key, found.loaded->program.image);
+  recent_.emplace_front(key, found.loaded);
+  if (recent_.size() > capacity_) recent_.pop_back();
+  return found;
+}
+
+absl::StatusOr<ProgramCache::Found> ProgramCache::Build(
+    const v1::ProgramSource& source, const std::optional<v1::ProgramImage>& earlier) {
+  const Stopwatch stopwatch;
+  auto loaded = std::make_shared<LoadedProgram>();
+  ASSIGN_OR_RETURN(loaded->program, backend_.Build(source, earlier ? &*earlier : nullptr));
+  if (!earlier) loaded->program.image.set_build_ns(stopwatch.Nanoseconds());
+  return Found{loaded, earlier ? v1::ColdCosts::DISK_CACHE : v1::ColdCosts::COMPILED};
+}
+
+}  // namespace gpucmp

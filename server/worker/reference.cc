@@ -1,0 +1,118 @@
+#include "server/worker/reference.h"
+
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "common/plan.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "server/worker/difference.h"
+
+namespace gpucmp {
+namespace {
+
+absl::StatusOr<Difference> Scan(const Buffer& baseline, const Buffer& variant, double atol) {
+  // Each takes half of its staging memory, because they may have the same.
+  constexpr size_t kChunk = kStagingBytes / 2;
+  ASSIGN_OR_RETURN(const std::span<std::byte> first, baseline.runtime().backend().Staging());
+  ASSIGN_OR_RETURN(const std::span<std::byte> second, variant.runtime().backend().Staging());
+  Difference total;
+  for (size_t offset = 0; offset < baseline.region().bytes; offset += kChunk) {
+    const size_t size = std::min(kChunk, baseline.region().bytes - offset);
+    RETURN_IF_ERROR(baseline.contents().Download(offset, first.first(size)));
+    RETURN_IF_ERROR(variant.contents().Download(offset, second.subspan(kChunk, size)));
+    total.Append(Compare(baseline.type(), first.first(size), second.subspan(kChunk, size),
+                         baseline.plan().rtol(), atol));
+  }
+  return total;
+}
+
+// The default atol follows from all values, so a first pass finds it along with the atol that is
+// needed. Only a real difference takes a second pass, to say where it is.
+absl::StatusOr<Difference> FindMismatches(const Buffer& baseline, const Buffer& variant) {
+  const v1::BufferPlan& plan = baseline.plan();
+  ASSIGN_OR_RETURN(const Difference first, Scan(baseline, variant, plan.atol()));
+  if (plan.has_atol() || baseline.type().kind != Type::kFloat) return first;
+  const double atol = plan.rtol() * first.RootMeanSquare();
+  return first.needed_atol <= atol ? Difference() : Scan(baseline, variant, atol);
+}
+
+std::string FormatValue(Type type, Number value) {
+  if (type.kind != Type::kFloat) return absl::StrFormat("%.0Lf", value);
+  return absl::StrFormat("%.*Lg", type.width == 8 ? 17 : 9, value);
+}
+
+std::string Describe(const Buffer& buffer, const Difference& difference,
+                     const std::string& baseline, const std::string& variant) {
+  const Type type = buffer.type();
+  const uint64_t element = difference.first / type.lanes;
+  return absl::StrCat(
+      Quote(buffer.plan().name()), " differs in ",
+      FormatCount(static_cast<double>(difference.mismatches)), " of ",
+      Plural(static_cast<double>(difference.values), "value"), ", first at element ",
+      FormatCount(static_cast<double>(element)),
+      type.lanes == 1 ? "" : absl::StrCat(" (lane ", difference.first % type.lanes, ")"), ": ",
+      baseline, " has ", FormatValue(type, difference.first_baseline), " and ", variant, " ",
+      FormatValue(type, difference.first_variant));
+}
+
+// Why agreeing on this output shows nothing; empty if it shows something.
+std::string WhyEmpty(const v1::Output& output) {
+  if (output.changed() == 0) return absl::StrCat("no kernel changed ", Quote(output.name()));
+  if (2 * output.nans() > output.changed())
+    return absl::StrCat(Quote(output.name()), " is mostly NaN");
+  return "";
+}
+
+}  // namespace
+
+Reference::Reference(const Variant& baseline) : result_(*baseline.result) {
+  for (const v1::BufferPlan& plan : baseline.plan->buffers()) {
+    if (IsOutput(plan)) outputs_.push_back(baseline.pool->Take(plan));
+  }
+}
+
+absl::Status Reference::Compare(const Variant& variant, v1::Comparison& comparison) const {
+  std::vector<std::string> differences;
+  std::vector<std::string> notes;
+  bool identical = true;
+  int index = 0;
+  // All variants plan the same outputs, in the same order.
+  for (const v1::BufferPlan& plan : variant.plan->buffers()) {
+    if (!IsOutput(plan)) continue;
+    const Buffer& expected = *outputs_[index];
+    const v1::Output& ours = result_.outputs(index);
+    const v1::Output& theirs = variant.result->outputs(index++);
+    if (plan.count() != expected.plan().count()) {
+      differences.push_back(absl::StrCat(Quote(plan.name()), " has ", expected.plan().count(),
+                                         " elements in ", result_.name(), " and ", plan.count(),
+                                         " in ", variant.result->name()));
+      continue;
+    }
+    if (std::string note = WhyEmpty(ours); !note.empty()) notes.push_back(std::move(note));
+    if (ours.digest() == theirs.digest()) continue;
+    identical = false;
+    ASSIGN_OR_RETURN(const Buffer* found, variant.pool->Get(plan));
+    ASSIGN_OR_RETURN(const Difference difference, FindMismatches(expected, *found));
+    if (difference.mismatches == 0) continue;
+    differences.push_back(Describe(expected, difference, result_.name(), variant.result->name()));
+    if (plan.role() == v1::Buffer::OUT && expected.type().width >= 4 &&
+        ours.changed() != theirs.changed()) {
+      absl::StrAppend(&differences.back(), "; they wrote ", FormatCount(ours.changed()), " and ",
+                      Plural(theirs.changed(), "value"));
+    }
+  }
+  comparison.set_outputs(!differences.empty()              ? v1::Comparison::DIFFERENT
+                         : notes.size() == outputs_.size() ? v1::Comparison::UNCHECKED
+                         : identical                       ? v1::Comparison::IDENTICAL
+                                                           : v1::Comparison::CLOSE);
+  comparison.set_outputs_detail(
+      outputs_.empty() ? "the job has no outputs"
+                       : absl::StrJoin(differences.empty() ? notes : differences, "; "));
+  return absl::OkStatus();
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "server/backend/backend.h"
+#include "server/worker/program_cache.h"
+#include "server/worker/support.h"
+
+namespace gpucmp {
+
+// A buffer between two guard zones, and what it holds at first.
+struct Region {
+  const Memory* memory = nullptr;
+  uint64_t start = 0;  // Where the front guard starts; a multiple of 8.
+  uint64_t bytes = 0;  // Without the guards.
+  uint32_t width = 8;  // Bytes in one value.
+  support::Pattern pattern = support::kConstant;
+  uint64_t key = 0;  // The constant 64-bit word, or the seed.
+};
+
+// One API kept warm on one device: its context, its programs and the worker's own kernels.
+class Runtime {
+ public:
+  static absl::StatusOr<std::unique_ptr<Runtime>> Open(const BackendFactory& factory,
+                                                       const v1::Device& device, DiskCache disk);
+
+  Backend& backend() { return *backend_; }
+  ProgramCache& programs() { return programs_; }
+  double context_ns() const { return context_ns_; }
+
+  // Gives the region its first contents and its guards.
+  Launch FillLaunch(const Region& region) const;
+  // Holds the region against what FillLaunch() wrote.
+  absl::StatusOr<support::Tally> Inspect(const Region& region);
+
+  // Keeps the device busy while the host queues a sample, and leaves the cache as asked.
+  const Launch& lead(v1::Settings::Cache cache) const {
+    return cache == v1::Settings::COLD ? flush_ : spin_;
+  }
+  const Launch& canary() const { return canary_; }
+  const Launch& nothing() const { return nothing_; }
+
+  // Runs launches without timing them, and waits.
+  absl::Status Run(std::span<const Launch> launches);
+
+ private:
+  Runtime(std::unique_ptr<Backend> backend, const v1::Device& device, DiskCache disk);
+  absl::Status LoadSupport(const v1::Device& device);
+  absl::Status PrepareFlush(const v1::Device& device);
+  Launch SupportLaunch(support::KernelId kernel, uint64_t groups, std::vector<Argument> args) const;
+  Launch RegionLaunch(support::KernelId kernel, const Region& region) const;
+
+  std::unique_ptr<Backend> backend_;  // Before all that it made.
+  ProgramCache programs_;
+  double context_ns_ = 0;
+  std::shared_ptr<LoadedProgram> support_;
+  std::unique_ptr<Memory> tallies_;
+  std::unique_ptr<Memory> flush_memory_;
+  Launch flush_;
+  Launch spin_;
+  Launch canary_;
+  Launch nothing_;
+};
+
+}  // namespace gpucmp
