@@ -3,6 +3,7 @@ project(gpucmp VERSION 0.1.0 LANGUAGES CXX)
 
 option(GPUCMP_CUDA "Build the CUDA backend where a toolkit's headers are found" ON)
 option(GPUCMP_TESTS "Build the tests" ON)
+option(GPUCMP_STATIC_GRPC "Link gRPC, Protocol Buffers and Abseil statically, for a quick start" ON)
 option(GPUCMP_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUCMP_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

@@ -1,7 +1,7 @@
 gpucmp_library(gpucmp_common
   SOURCES environment.cc files.cc hash.cc message_stream.cc process.cc
     spelling.cc text.cc units.cc unix_socket.cc version.cc
-  PUBLIC gpucmp_proto PkgConfig::absl Threads::Threads
+  PUBLIC gpucmp_proto dep_absl Threads::Threads
   PRIVATE Boost::headers PkgConfig::xxhash)
 set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS GPUCMP_VERSION="${PROJECT_VERSION}")

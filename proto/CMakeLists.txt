@@ -11,8 +11,8 @@ add_custom_command(OUTPUT ${stubs} DEPENDS ${protos}
   COMMAND ${PROTOC} -I ${CMAKE_CURRENT_SOURCE_DIR} --grpc_out=${out}
     --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} gpucmp/v1/service.proto)
 
-gpucmp_library(gpucmp_proto SOURCES ${messages} PUBLIC PkgConfig::protobuf)
+gpucmp_library(gpucmp_proto SOURCES ${messages} PUBLIC dep_protobuf)
 target_include_directories(gpucmp_proto SYSTEM PUBLIC ${out})
 
 # Apart from the messages, so that the worker does not link gRPC.
-gpucmp_library(gpucmp_rpc SOURCES ${stubs} PUBLIC gpucmp_proto PkgConfig::grpc)
+gpucmp_library(gpucmp_rpc SOURCES ${stubs} PUBLIC gpucmp_proto dep_grpc)

@@ -1,7 +1,7 @@
 gpucmp_library(gpucmp_backend
   SOURCES compiler_input.cc host.cc nvml.cc ptxas_log.cc shared_library.cc
   PUBLIC gpucmp_common
-  PRIVATE PkgConfig::re2 ${CMAKE_DL_LIBS})
+  PRIVATE dep_re2 ${CMAKE_DL_LIBS})
 
 add_subdirectory(cuda)
 add_subdirectory(opencl)

@@ -63,6 +63,7 @@ struct Step {
 struct Timings {
   std::vector<double> step_ns;  // For each timed step, as the device's timer reads it.
   double span_ns = 0;           // From the start of the first timed step to the end of the last.
+  double queueing_ns = 0;  // The host's time until all steps were queued.
 };
 
 class Backend {

@@ -14,6 +14,8 @@ const EmbeddedFiles& WorkerFiles();
 namespace {
 
 constexpr size_t kCachedPrograms = 64;
+// One step of the canary on the fastest GPUs: four cycles and the loop's share.
+constexpr double kStepNs = 2.2;
 
 template <typename Value>
 std::string ValueBytes(Value value) {
@@ -65,6 +67,11 @@ Launch Runtime::SupportLaunch(support::KernelId kernel, uint64_t groups,
   return launch;
 }
 
+Launch Runtime::Hold(double nanoseconds) const {
+  const auto steps = static_cast<uint32_t>(nanoseconds / kStepNs);
+  return SupportLaunch(support::kCanary, 1, {ValueBytes(steps), tallies_.get()});
+}
+
 absl::Status Runtime::Run(std::span<const Launch> launches) {
   if (launches.empty()) return absl::OkStatus();
   const Step step{.launches = launches};
@@ -75,13 +82,13 @@ absl::Status Runtime::LoadSupport(const v1::Device& device) {
   ASSIGN_OR_RETURN(const ProgramCache::Found found, programs_.Get(SupportSource()));
   support_ = found.loaded;
   ASSIGN_OR_RETURN(tallies_, backend_->Allocate(support::kMostGroups * sizeof(support::Tally)));
-  // On a GPU a step takes four cycles, so the canary runs for about 17 µs and the spin for 35.
+  
   const bool gpu = device.kind() == v1::Device::GPU;
   const uint32_t steps = gpu ? 8192 : 256;
   canary_ =
       SupportLaunch(support::kCanary, device.compute_units(), {ValueBytes(steps), tallies_.get()});
-  spin_ = SupportLaunch(support::kCanary, 1, {ValueBytes(2 * steps), tallies_.get()});
-  nothing_ = SupportLaunch(support::kNothing, 1, {});
+  spin_ = Hold(steps * kStepNs);
+  nothing_ = SupportLaunch(support::kNothing, 1, {ValueBytes(0U)});
   flush_ = spin_;
   if (gpu) RETURN_IF_ERROR(PrepareFlush(device));
   // A kernel's first launch is slow, which must not happen inside a block.

@@ -35,10 +35,12 @@ class Runtime {
   // Holds the region against what FillLaunch() wrote.
   absl::StatusOr<support::Tally> Inspect(const Region& region);
 
-  // Keeps the device busy while the host queues a sample, and leaves the cache as asked.
+  // Runs right before each sample, and leaves the cache as asked.
   const Launch& lead(v1::Settings::Cache cache) const {
     return cache == v1::Settings::COLD ? flush_ : spin_;
   }
+  // Keeps a GPU busy for about this long.
+  Launch Hold(double nanoseconds) const;
   const Launch& canary() const { return canary_; }
   const Launch& nothing() const { return nothing_; }
 

@@ -76,6 +76,7 @@ FUNCTION ulong expected(ulong word, ulong bytes, uint bits, uint pattern, ulong 
 
 // Each group takes `share` neighbouring words of the guards and the buffer between them.
 #define FOR_EACH_WORD(at)                                                              \
+  _Pragma("unroll 1")                                                                  \
   for (ulong at = GROUP * share + THREAD,                                              \
              end = min((GROUP + 1) * share, (bytes + 7) / 8 + 2 * (ulong)GUARD_WORDS); \
        at < end; at += GROUP_SIZE)
@@ -146,4 +147,5 @@ KERNEL void canary(uint steps, GLOBAL uint* sink) {
   if (value < 0) *sink = 1;
 }
 
-KERNEL void nothing() {}
+// The parameter saves two builds on NVIDIA's OpenCL; see backend/opencl/compiler.cc.
+KERNEL void nothing(uint unused) {}

@@ -2,7 +2,7 @@ if(GPUCMP_HAS_CUDA)
   gpucmp_library(gpucmp_cuda
     SOURCES cuda_backend.cc devices.cc driver.cc nvrtc.cc signature.cc
     PUBLIC gpucmp_backend
-    PRIVATE Boost::headers PkgConfig::re2)
+    PRIVATE Boost::headers dep_re2)
   # After the system's own folders, because some toolkits bring old OpenCL headers along.
   target_compile_options(gpucmp_cuda PRIVATE -idirafter${GPUCMP_CUDA_INCLUDE})
 else()

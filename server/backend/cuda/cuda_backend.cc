@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "common/stopwatch.h"
 
 namespace gpucmp {
 namespace {
@@ -144,10 +145,12 @@ class CudaBackend final : public Backend {
   absl::StatusOr<Timings> Run(std::span<const Step> steps) override {
     const auto events = 2 * static_cast<size_t>(std::ranges::count_if(steps, &Step::timed));
     RETURN_IF_ERROR(ReserveEvents(events));
-    const absl::Status queued = Queue(steps);
+    const Stopwatch stopwatch;
+const absl::Status queued = Queue(steps);
+Timings timings;
+timings.queueing_ns = stopwatch.Nanoseconds();
     RETURN_IF_ERROR(cu_.Check(cu_.cuStreamSynchronize(stream_.get()), "the kernel failed"));
     RETURN_IF_ERROR(queued);
-    Timings timings;
     for (size_t start = 0; start < events; start += 2) {
       ASSIGN_OR_RETURN(timings.step_ns.emplace_back(), Between(start, start + 1));
     }

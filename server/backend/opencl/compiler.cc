@@ -14,40 +14,107 @@
 namespace gpucmp {
 namespace {
 
-absl::StatusOr<cl::Program> Compile(const cl::Context& context, const cl::Device& device,
-                                    const std::string& text, const v1::ProgramImage& image) {
-  const std::string options =
-      absl::StrJoin(image.flags(), " ", [](std::string* out, const std::string& flag) {
-        absl::StrAppend(out, absl::StrContains(flag, ' ') ? absl::StrCat("\"", flag, "\"") : flag);
-      });
-  cl_int code = CL_SUCCESS;
-  const cl::Program program(context, text, false, &code);
-  RETURN_IF_ERROR(CheckCl(code, "creating the program"));
-  code = program.build(device, options.c_str());
-  const std::string log = TidyLog(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device));
-  if (code == CL_INVALID_BUILD_OPTIONS) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("the compiler does not accept the options ", options, "\n", log));
-  }
-  // NVIDIA's driver reports what ptxas refuses as an invalid binary.
-  if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BINARY) {
-    return absl::InvalidArgumentError(log);
-  }
-  RETURN_IF_ERROR(CheckCl(code, "building"));
-  return program;
-}
+using Flags = google::protobuf::RepeatedPtrField<std::string>;
 
-// An image holds no binary: the driver keeps that in a cache of its own, by the source's text.
-// The image holds a comment that makes the text unique. A new one gets a true compilation, with
-// its time, its log and current headers; the old one finds the driver's entry again.
+class Compiler {
+ public:
+  Compiler(const cl::Context& context, const cl::Device& device) : context_(context), device_(device) {}
+
+  absl::StatusOr<cl::Program> operator()(const std::string& text, const Flags& flags) const {
+    const std::string options = absl::StrJoin(flags, " ", [](std::string* out, const std::string& flag) {
+      absl::StrAppend(out, absl::StrContains(flag, ' ') ? absl::StrCat("\"", flag, "\"") : flag);
+    });
+    cl_int code = CL_SUCCESS;
+    const cl::Program program(context_, text, false, &code);
+    RETURN_IF_ERROR(CheckCl(code, "creating the program"));
+    code = program.build(device_, options.c_str());
+    if (code == CL_INVALID_BUILD_OPTIONS) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the compiler does not accept the options ", options, "\n", TidyLog(Log(program))));
+    }
+    // NVIDIA's driver can report what ptxas refuses as an invalid binary.
+    if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BINARY) {
+      return absl::InvalidArgumentError(TidyLog(Log(program)));
+    }
+    RETURN_IF_ERROR(CheckCl(code, "building"));
+    return program;
+  }
+
+  std::string Log(const cl::Program& program) const { return program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_); }
+
+ private:
+  const cl::Context& context_;
+  const cl::Device& device_;
+};
+
+// An image holds no binary: the driver keeps that in a cache of its own. The image holds a kernel
+// to append, whose random name is new to every stage of that cache. So a new image gets a true
+// compilation, with its time, its log and current headers, and an old one finds its entry again.
 v1::ProgramImage NewImage(const cl::Device& device, const v1::ProgramSource& source) {
   std::random_device random;
   v1::ProgramImage image;
-  image.set_code(absl::StrCat("// ", random(), " ", random(), "\n"));
+  image.set_code(absl::StrCat("__kernel void gpucmp_", random(), "_", random(), "(int gpucmp_unused) {}\n"));
   *image.mutable_flags() = source.options();
-  image.add_flags("-cl-kernel-arg-info");
   if (HasExtension(device, "cl_nv_compiler_options")) image.add_flags("-cl-nv-verbose");
+  image.add_flags("-cl-kernel-arg-info");
   return image;
+}
+
+std::vector<std::string> KernelNames(const cl::Program& program) {
+  return absl::StrSplit(program.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';',
+                        [](absl::string_view name) { return !name.empty() && !absl::StartsWith(name, "gpucmp_"); });
+}
+
+absl::StatusOr<std::vector<cl::Kernel>> CreateKernels(const cl::Program& program, const v1::ProgramSource& source) {
+  std::vector<cl::Kernel> kernels;
+  for (const std::string& name : source.kernels()) {
+    cl_int code = CL_SUCCESS;
+    kernels.emplace_back(program, name.c_str(), &code);
+    if (code == CL_INVALID_KERNEL_NAME) return MissingKernel(source, name, KernelNames(program));
+    RETURN_IF_ERROR(CheckCl(code, "creating the kernel"));
+  }
+  return kernels;
+}
+
+// Macros that give each kernel without parameters one.
+std::string Padding(const cl::Program& program) {
+  std::string macros;
+  for (const std::string& name : KernelNames(program)) {
+    if (cl::Kernel(program, name.c_str()).getInfo<CL_KERNEL_NUM_ARGS>() > 0) continue;
+    absl::StrAppend(&macros, "#define ", name, "(gpucmp_none) ", name, "(int gpucmp_unused)\n");
+  }
+  return macros;
+}
+
+absl::StatusOr<OpenClProgram> BuildAnew(const Compiler& compile, const cl::Device& device,
+                                        const v1::ProgramSource& source) {
+  v1::ProgramImage image = NewImage(device, source);
+  const Flags flags = image.flags();
+  std::string text = CompilerInput(source) + image.code();
+  absl::StatusOr<cl::Program> measured = compile(text, flags);
+  absl::StatusOr<cl::Program> described = measured;
+  // With -cl-kernel-arg-info, NVIDIA's compiler writes broken PTX for a kernel without parameters.
+  // Then the program is built without that flag, and a padded copy supplies the signatures.
+  if (absl::StrContains(measured.status().message(), "Parsing error near '}'")) {
+    image.mutable_flags()->RemoveLast();
+    measured = compile(text, image.flags());
+    RETURN_IF_ERROR(measured.status());
+    text = Padding(*measured) + text;
+    described = compile(text, flags);
+  }
+  RETURN_IF_ERROR(described.status());
+  ASSIGN_OR_RETURN(std::vector<cl::Kernel> kernels, CreateKernels(*measured, source));
+  ASSIGN_OR_RETURN(const std::vector<cl::Kernel> copies, CreateKernels(*described, source));
+  const std::string log = compile.Log(*measured);
+  image.set_log(TidyLog(log));
+  for (size_t index = 0; index < kernels.size(); ++index) {
+    const bool bare = kernels[index].getInfo<CL_KERNEL_NUM_ARGS>() == 0;
+    v1::KernelInfo& info = *image.add_kernels();
+    ASSIGN_OR_RETURN(info, DescribeKernel(bare ? kernels[index] : copies[index], device));
+    *info.mutable_resources() = ParsePtxasLog(log, info.symbol());
+  }
+  ResolveTypedefs(image, device, [&](const std::string& probe) { return compile(text + probe, flags); });
+  return OpenClProgram{std::move(image), std::move(kernels)};
 }
 
 }  // namespace
@@ -55,33 +122,11 @@ v1::ProgramImage NewImage(const cl::Device& device, const v1::ProgramSource& sou
 absl::StatusOr<OpenClProgram> BuildOpenCl(const cl::Context& context, const cl::Device& device,
                                           const v1::ProgramSource& source,
                                           const v1::ProgramImage* earlier) {
-  OpenClProgram built{.image = earlier != nullptr ? *earlier : NewImage(device, source),
-                      .kernels = {}};
-  const std::string text = CompilerInput(source) + built.image.code();
-  ASSIGN_OR_RETURN(const cl::Program program, Compile(context, device, text, built.image));
-  for (const std::string& name : source.kernels()) {
-    cl_int code = CL_SUCCESS;
-    built.kernels.emplace_back(program, name.c_str(), &code);
-    if (code == CL_INVALID_KERNEL_NAME) {
-      return MissingKernel(
-          source, name,
-          absl::StrSplit(program.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';', absl::SkipEmpty()));
-    }
-    RETURN_IF_ERROR(CheckCl(code, "creating the kernel"));
-  }
-  if (earlier != nullptr) return built;
-
-  const std::string log = program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device);
-  built.image.set_log(TidyLog(log));
-  for (int index = 0; index < source.kernels_size(); ++index) {
-    v1::KernelInfo& info = *built.image.add_kernels();
-    ASSIGN_OR_RETURN(info, DescribeKernel(built.kernels[index], device));
-    *info.mutable_resources() = ParsePtxasLog(log, info.symbol());
-  }
-  ResolveTypedefs(built.image, device, [&](const std::string& probe) {
-    return Compile(context, device, text + probe, built.image);
-  });
-  return built;
+  const Compiler compile(context, device);
+  if (earlier == nullptr) return BuildAnew(compile, device, source);
+  ASSIGN_OR_RETURN(const cl::Program program, compile(CompilerInput(source) + earlier->code(), earlier->flags()));
+  ASSIGN_OR_RETURN(std::vector<cl::Kernel> kernels, CreateKernels(program, source));
+  return OpenClProgram{*earlier, std::move(kernels)};
 }
 
 }  // namespace gpucmp

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
+#include "common/stopwatch.h"
 #include "server/backend/opencl/compiler.h"
 
 namespace gpucmp {
@@ -115,12 +116,14 @@ class OpenClBackend final : public Backend {
 
   absl::StatusOr<Timings> Run(std::span<const Step> steps) override {
     std::vector<Ends> ends;
-    const absl::Status queued = Queue(steps, ends);
+    const Stopwatch stopwatch;
+const absl::Status queued = Queue(steps, ends);
+Timings timings;
+timings.queueing_ns = stopwatch.Nanoseconds();
     // NVIDIA's driver reports a bad access as an invalid queue or a lack of resources.
     RETURN_IF_ERROR(
         CheckCl(queue_.finish(), "the kernel failed, as it does on a bad memory access"));
     RETURN_IF_ERROR(queued);
-    Timings timings;
     for (const auto& [first, last] : ends) {
       ASSIGN_OR_RETURN(timings.step_ns.emplace_back(), Between(first, last));
     }

@@ -1,0 +1,121 @@
+"""Drives the real programs, for the end-to-end tests and the benchmark."""
+
+import json
+import os
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+JOBS = ROOT / "tests" / "jobs"
+BIN = Path(os.environ.get("GPUCMP_BIN", ROOT / "build" / "bin")).resolve()
+HAS_GPU = os.path.exists("/dev/nvidiactl")
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Done:
+    """A finished command."""
+
+    status: int
+    out: str
+    err: str
+    seconds: float
+
+    @property
+    def result(self) -> Json:
+        results: list[Json] = json.loads(self.out)["results"]
+        assert results, self.err
+        return results[0]
+
+    @property
+    def variants(self) -> dict[str, Json]:
+        return {variant["name"]: variant for variant in self.result["variants"]}
+
+    @property
+    def comparison(self) -> Json:
+        comparisons: list[Json] = self.result["comparisons"]
+        return comparisons[0]
+
+
+class User:
+    """Someone with a private daemon of their own. `folder` must have a short path."""
+
+    def __init__(self, folder: Path, home: Path, **variables: str) -> None:
+        self.sockets = folder / "gpucmp"
+        self.env = {**os.environ, "XDG_RUNTIME_DIR": str(folder), "HOME": str(home), **variables}
+        self.env.pop("XDG_CACHE_HOME", None)
+
+    def start(self, *args: object, **options: Any) -> subprocess.Popen[str]:
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        command = [str(BIN / "gpucmp"), *map(str, args)]
+        return subprocess.Popen(command, env=self.env, encoding="utf-8", **streams)
+
+    def gpucmp(self, *args: object, **options: Any) -> Done:
+        began = time.perf_counter()
+        process = self.start(*args, **options)
+        out, err = process.communicate()
+        return Done(process.returncode, out, err, time.perf_counter() - began)
+
+    def run(self, *args: object) -> Done:
+        return self.gpucmp("run", "--json", *args)
+
+    def daemons(self) -> list[int]:
+        address = f"unix:{self.sockets}/".encode()
+        return [pid for pid in processes() if address in read_proc(pid, "cmdline")]
+
+    def workers(self) -> list[int]:
+        return [worker for daemon in self.daemons() for worker in children(daemon)]
+
+
+def processes() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
+def read_proc(pid: int, name: str) -> bytes:
+    try:
+        return Path(f"/proc/{pid}/{name}").read_bytes()
+    except OSError:
+        return b""
+
+
+def status_field(pid: int, name: str) -> str:
+    """The first word of a line of /proc/PID/status; empty if the process is gone."""
+    for line in read_proc(pid, "status").decode().splitlines():
+        if line.startswith(name + ":"):
+            return line.split()[1]
+    return ""
+
+
+def children(parent: int) -> list[int]:
+    return [pid for pid in processes() if status_field(pid, "PPid") == str(parent)]
+
+
+def alive(pid: int) -> bool:
+    return status_field(pid, "State") not in ("", "Z")
+
+
+def wait_until(condition: Callable[[], object], seconds: float = 30) -> None:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition did not come true in time"
+        time.sleep(0.01)
+
+
+def with_variants(job: Path, folder: Path, *variants: str) -> Path:
+    """Writes a copy of a job file with other variants, each given as the lines of its table."""
+    text = job.read_text().split("[variants.")[0]
+    for name, lines in zip("abcdefgh", variants, strict=False):
+        text += f"[variants.{name}]\n{lines}\n"
+    path = folder / f"job-{len(list(folder.glob('job-*.toml')))}.toml"
+    path.write_text(text)
+    return path
+
+
+def source(job: Path, extension: str) -> str:
+    """The `source` line for the job's kernel in one API."""
+    return f'source = "{next(job.parent.glob("*." + extension))}"'
