@@ -21,6 +21,9 @@ add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 # An RPATH, unlike a RUNPATH, also finds the libraries of the package's libraries.
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/gpucmp")
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+# Otherwise CMake pads the build's RPATH with empty entries, which name the current folder.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 add_link_options(LINKER:--disable-new-dtags)
 if(GPUCMP_WERROR)
   add_compile_options(-Werror)

@@ -42,8 +42,7 @@ absl::Status Invoke(const std::string& socket_path, const Call& call) {
         absl::StrCat(socket.status().message(), "; is gpucmpd listening there?"));
   }
   RETURN_IF_ERROR(socket.status());
-  // Never undone, or gRPC would shut down and start again between calls.
-  [[maybe_unused]] static const bool initialised = (grpc_init(), true);
+  
   fcntl(socket->get(), F_SETFL, O_NONBLOCK);
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(limits::kMessageBytes);
@@ -79,6 +78,11 @@ absl::StatusOr<Response> Ask(const std::string& socket_path,
 }
 
 }  // namespace
+
+Daemon::Daemon(std::string socket_path) : socket_path_(std::move(socket_path)) {
+  // Never undone, or gRPC would shut down and start again between calls.
+  grpc_init();
+}
 
 absl::StatusOr<std::vector<Daemon>> Daemon::Resolve(const std::vector<std::string>& targets) {
   std::vector<Daemon> daemons;

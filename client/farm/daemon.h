@@ -15,7 +15,8 @@ class Daemon {
   // The daemons that --on names; the private one if it names none.
   static absl::StatusOr<std::vector<Daemon>> Resolve(const std::vector<std::string>& targets);
 
-  explicit Daemon(std::string socket_path) : socket_path_(std::move(socket_path)) {}
+  // It starts gRPC's threads.
+explicit Daemon(std::string socket_path);
 
   bool is_private() const { return socket_path_.empty(); }
 

@@ -34,8 +34,9 @@ double Median(absl::Span<const double> values) {
   return TrimmedMean(Sorted(values), (values.size() - 1) / 2);
 }
 
-double Midmean(absl::Span<const double> values) {
-  return TrimmedMean(Sorted(values), (values.size() + 1) / 4);
+double InnerMean(absl::Span<const double> values) {
+  return TrimmedMean(Sorted(values),
+                     values.size() < 3 ? 0 : std::max<size_t>(1, values.size() / 8));
 }
 
 Estimate EstimateFromRounds(absl::Span<const double> rounds) {

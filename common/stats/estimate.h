@@ -16,9 +16,9 @@ struct Estimate {
 // `values` must not be empty.
 double Median(absl::Span<const double> values);
 
-// The mean of the middle half: as robust as a median, without sticking to the timer's ticks.
-// `values` must not be empty.
-double Midmean(absl::Span<const double> values);
+// The mean without the lowest and highest eighth, and without at least one of each from three
+// values on. Unlike a median it does not stick to the timer's ticks. `values` must not be empty.
+double InnerMean(absl::Span<const double> values);
 
 // The typical value of two or more rounds, given in the order of their measurement. Outliers are
 // trimmed, and the interval allows for correlated neighbours and for the stopping rule.

@@ -37,7 +37,7 @@ std::vector<double> RoundTimes(const std::vector<const v1::Block*>& blocks) {
   std::vector<double> times;
   times.reserve(blocks.size());
   for (const v1::Block* block : blocks) {
-    times.push_back(Midmean(block->raw_ns()) - Midmean(block->floor_ns()));
+    times.push_back(InnerMean(block->raw_ns()) - InnerMean(block->floor_ns()));
   }
   return times;
 }
@@ -47,7 +47,7 @@ void SetSamples(const std::vector<const v1::Block*>& blocks, v1::VariantResult& 
   for (const v1::Block* block : blocks) {
     floors.insert(floors.end(), block->floor_ns().begin(), block->floor_ns().end());
   }
-  variant.set_floor_ns(std::round(Midmean(floors)));
+  variant.set_floor_ns(std::round(InnerMean(floors)));
   variant.clear_samples_ns();
   for (const v1::Block* block : blocks) {
     for (const double raw : block->raw_ns()) variant.add_samples_ns(raw - variant.floor_ns());

@@ -14,7 +14,7 @@ struct TimerTraits {
   double precision;
   // By what share the canary may stray from its usual time.
   double canary_tolerance;
-  // How long a block may wait for the device before something else must have held it.
+  // How long a sample may wait for the device before something else must have held it.
   double longest_wait_ns;
 };
 

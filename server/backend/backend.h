@@ -54,18 +54,6 @@ struct Launch {
   std::vector<Argument> args;
 };
 
-// Launches that are timed as a whole, or not at all. There is at least one.
-struct Step {
-  std::span<const Launch> launches;
-  bool timed = false;
-};
-
-struct Timings {
-  std::vector<double> step_ns;  // For each timed step, as the device's timer reads it.
-  double span_ns = 0;           // From the start of the first timed step to the end of the last.
-  double queueing_ns = 0;  // The host's time until all steps were queued.
-};
-
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -84,9 +72,11 @@ class Backend {
   // Host memory that the device copies to and from at full speed; the same on every call.
   virtual absl::StatusOr<std::span<std::byte>> Staging() = 0;
 
-  // Queues all steps in order and waits for them. InvalidArgument means that the driver refused
-  // a launch; after any other error the process may be unfit to use the device.
-  virtual absl::StatusOr<Timings> Run(std::span<const Step> steps) = 0;
+  // Queues `before` and then `timed`, and waits. Returns what the device's timer reads for `timed`
+  // as a whole, in nanoseconds; 0 if it is empty. InvalidArgument means that the driver refused a
+  // launch; after any other error the process may be unfit to use the device.
+  virtual absl::StatusOr<double> Run(std::span<const Launch> before,
+                                     std::span<const Launch> timed) = 0;
 };
 
 using BackendFactory = std::function<absl::StatusOr<std::unique_ptr<Backend>>()>;

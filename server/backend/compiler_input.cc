@@ -22,6 +22,19 @@ std::string CompilerInput(const v1::ProgramSource& source) {
                       absl::StripPrefix(source.source().content(), "\xEF\xBB\xBF"), "\n\n");
 }
 
+std::string WithSourceLines(const std::string& log, const v1::ProgramSource& source) {
+  static const RE2* const place = new RE2(R"((?s)(.*?)<kernel>:(\d+))", RE2::Latin1);
+  std::string mended;
+  re2::StringPiece rest = log;
+  std::string before;
+  for (int line = 0; RE2::Consume(&rest, *place, &before, &line);) {
+    const int own = line - source.defines_size() - 1;
+    absl::StrAppend(&mended, before,
+                    own > 0 ? Place(source.source().name(), own) : Place("defines", line));
+  }
+  return mended.append(rest.data(), rest.size());
+}
+
 bool ReadsOtherFiles(const v1::ProgramSource& source) {
   static const RE2* const foreign_include =
       new RE2(R"(#\s*include\s*([^<\s]|<(/|[^>]*\.\.)))", RE2::Latin1);

@@ -12,6 +12,10 @@ namespace gpucmp {
 // stand in the text because OpenCL's option string cannot carry a value with spaces everywhere.
 std::string CompilerInput(const v1::ProgramSource& source);
 
+// NVIDIA's OpenCL compiler ignores #line, and names places in CompilerInput() as "<kernel>:7".
+// This gives them the source's name and line.
+std::string WithSourceLines(const std::string& log, const v1::ProgramSource& source);
+
 // Whether the build may read files beside the toolkit's headers. No hash covers those.
 bool ReadsOtherFiles(const v1::ProgramSource& source);
 

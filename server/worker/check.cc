@@ -51,11 +51,9 @@ void Record(const Buffer& buffer, const support::Tally& tally, v1::VariantResult
 absl::Status RunChecked(Variant& variant) {
   ASSIGN_OR_RETURN(const Binding binding, Bind(variant));
   RETURN_IF_ERROR(variant.runtime->Run(binding.fill));
-  const Step step{.launches = binding.run, .timed = true};
   const Stopwatch stopwatch;
-  ASSIGN_OR_RETURN(const Timings timings, variant.runtime->backend().Run({&step, 1}));
+  ASSIGN_OR_RETURN(variant.run_ns, variant.runtime->backend().Run({}, binding.run));
   variant.checked_run_ns = stopwatch.Nanoseconds();
-  variant.run_ns = timings.span_ns;
   for (const Buffer* buffer : binding.buffers) {
     ASSIGN_OR_RETURN(const support::Tally tally, variant.runtime->Inspect(buffer->region()));
     Record(*buffer, tally, *variant.result);

@@ -14,8 +14,6 @@ const EmbeddedFiles& WorkerFiles();
 namespace {
 
 constexpr size_t kCachedPrograms = 64;
-// One step of the canary on the fastest GPUs: four cycles and the loop's share.
-constexpr double kStepNs = 2.2;
 
 template <typename Value>
 std::string ValueBytes(Value value) {
@@ -67,27 +65,24 @@ Launch Runtime::SupportLaunch(support::KernelId kernel, uint64_t groups,
   return launch;
 }
 
-Launch Runtime::Hold(double nanoseconds) const {
-  const auto steps = static_cast<uint32_t>(nanoseconds / kStepNs);
-  return SupportLaunch(support::kCanary, 1, {ValueBytes(steps), tallies_.get()});
-}
-
-absl::Status Runtime::Run(std::span<const Launch> launches) {
-  if (launches.empty()) return absl::OkStatus();
-  const Step step{.launches = launches};
-  return backend_->Run({&step, 1}).status();
+// The launches are queued behind a lead that is still running when the host has finished, so the
+// timer reads no host latency. They are also the last thing in the queue: while a GPU has more
+// commands to fetch, its timers read up to 1.5 µs longer, by an amount that no floor follows.
+absl::StatusOr<double> Runtime::Time(std::span<const Launch> launches, v1::Settings::Cache cache) {
+  return backend_->Run({cache == v1::Settings::COLD ? &flush_ : &spin_, 1}, launches);
 }
 
 absl::Status Runtime::LoadSupport(const v1::Device& device) {
   ASSIGN_OR_RETURN(const ProgramCache::Found found, programs_.Get(SupportSource()));
   support_ = found.loaded;
   ASSIGN_OR_RETURN(tallies_, backend_->Allocate(support::kMostGroups * sizeof(support::Tally)));
-  
+
+  // On a GPU a step takes about five cycles: 20 µs for the canary, and 40 for the spin.
   const bool gpu = device.kind() == v1::Device::GPU;
   const uint32_t steps = gpu ? 8192 : 256;
   canary_ =
       SupportLaunch(support::kCanary, device.compute_units(), {ValueBytes(steps), tallies_.get()});
-  spin_ = Hold(steps * kStepNs);
+  spin_ = SupportLaunch(support::kCanary, 1, {ValueBytes(2 * steps), tallies_.get()});
   nothing_ = SupportLaunch(support::kNothing, 1, {ValueBytes(0U)});
   flush_ = spin_;
   if (gpu) RETURN_IF_ERROR(PrepareFlush(device));

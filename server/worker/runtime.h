@@ -35,17 +35,16 @@ class Runtime {
   // Holds the region against what FillLaunch() wrote.
   absl::StatusOr<support::Tally> Inspect(const Region& region);
 
-  // Runs right before each sample, and leaves the cache as asked.
-  const Launch& lead(v1::Settings::Cache cache) const {
-    return cache == v1::Settings::COLD ? flush_ : spin_;
-  }
-  // Keeps a GPU busy for about this long.
-  Launch Hold(double nanoseconds) const;
   const Launch& canary() const { return canary_; }
   const Launch& nothing() const { return nothing_; }
 
   // Runs launches without timing them, and waits.
-  absl::Status Run(std::span<const Launch> launches);
+  absl::Status Run(std::span<const Launch> launches) {
+    return backend_->Run(launches, {}).status();
+  }
+
+  // What the timer reads for `launches`, floor included, with the cache in the given state.
+  absl::StatusOr<double> Time(std::span<const Launch> launches, v1::Settings::Cache cache);
 
  private:
   Runtime(std::unique_ptr<Backend> backend, const v1::Device& device, DiskCache disk);

@@ -22,7 +22,6 @@ struct Variant {
   std::shared_ptr<LoadedProgram> program;
   double checked_run_ns = 0;  // The host's time for the checked run.
   double run_ns = 0;          // The timer's latest reading for one run.
-  double queueing_ns = 400e3;  // The host's latest time for queueing a block; at first a guess.
 };
 
 // A variant's launches on its buffers as they lie now. It is valid until they move.

@@ -1,6 +1,7 @@
 """Runs the peers on the same kernels."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,9 @@ def nvbench(program: Path, *args: str) -> tuple[float, list[Json]]:
     with tempfile.NamedTemporaryFile(suffix=".json") as output:
         began = time.perf_counter()
         command = [str(program), "--json", output.name, "-d", "0", *args]
-        subprocess.run(command, check=True, capture_output=True)
+        search = f"{program.parent}:{os.environ.get('LD_LIBRARY_PATH', '')}"
+        env = {**os.environ, "LD_LIBRARY_PATH": search}
+        subprocess.run(command, env=env, check=True, capture_output=True)
         seconds = time.perf_counter() - began
         states = json.load(output)["benchmarks"][0]["states"]
     return seconds, [

@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "common/stopwatch.h"
 
 namespace gpucmp {
 namespace {
@@ -92,6 +91,11 @@ class CudaBackend final : public Backend {
     RETURN_IF_ERROR(
         cu_.Check(cu_.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "creating a stream"));
     stream_.reset(stream);
+    for (Owned<CUevent>* owner : {&start_, &end_}) {
+      CUevent event = nullptr;
+      RETURN_IF_ERROR(cu_.Check(cu_.cuEventCreate(&event, CU_EVENT_DEFAULT), "creating an event"));
+      owner->reset(event);
+    }
     return absl::OkStatus();
   }
 
@@ -142,45 +146,26 @@ class CudaBackend final : public Backend {
     return std::span(static_cast<std::byte*>(staging_.get()), kStagingBytes);
   }
 
-  absl::StatusOr<Timings> Run(std::span<const Step> steps) override {
-    const auto events = 2 * static_cast<size_t>(std::ranges::count_if(steps, &Step::timed));
-    RETURN_IF_ERROR(ReserveEvents(events));
-    const Stopwatch stopwatch;
-const absl::Status queued = Queue(steps);
-Timings timings;
-timings.queueing_ns = stopwatch.Nanoseconds();
+  absl::StatusOr<double> Run(std::span<const Launch> before,
+                             std::span<const Launch> timed) override {
+    const absl::Status queued = Queue(before, timed);
     RETURN_IF_ERROR(cu_.Check(cu_.cuStreamSynchronize(stream_.get()), "the kernel failed"));
     RETURN_IF_ERROR(queued);
-    for (size_t start = 0; start < events; start += 2) {
-      ASSIGN_OR_RETURN(timings.step_ns.emplace_back(), Between(start, start + 1));
-    }
-    if (events > 0) {
-      ASSIGN_OR_RETURN(timings.span_ns, Between(0, events - 1));
-    }
-    return timings;
+    if (timed.empty()) return 0;
+    float milliseconds = 0;
+    RETURN_IF_ERROR(
+        cu_.Check(cu_.elapsed_time(&milliseconds, start_.get(), end_.get()), "reading the timer"));
+    return std::round(1e6 * milliseconds);
   }
 
  private:
-  absl::Status ReserveEvents(size_t count) {
-    while (events_.size() < count) {
-      CUevent event = nullptr;
-      RETURN_IF_ERROR(cu_.Check(cu_.cuEventCreate(&event, CU_EVENT_DEFAULT), "creating an event"));
-      events_.emplace_back(event, cu_.cuEventDestroy);
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Queue(std::span<const Step> steps) {
-    auto event = events_.begin();
-    const auto record = [&] {
-      return cu_.Check(cu_.cuEventRecord((event++)->get(), stream_.get()), "recording an event");
-    };
-    for (const Step& step : steps) {
-      if (step.timed) RETURN_IF_ERROR(record());
-      for (const Launch& launch : step.launches) RETURN_IF_ERROR(Queue(launch));
-      if (step.timed) RETURN_IF_ERROR(record());
-    }
-    return absl::OkStatus();
+  absl::Status Queue(std::span<const Launch> before, std::span<const Launch> timed) {
+    for (const Launch& launch : before) RETURN_IF_ERROR(Queue(launch));
+    if (timed.empty()) return absl::OkStatus();
+    RETURN_IF_ERROR(
+        cu_.Check(cu_.cuEventRecord(start_.get(), stream_.get()), "starting the timer"));
+    for (const Launch& launch : timed) RETURN_IF_ERROR(Queue(launch));
+    return cu_.Check(cu_.cuEventRecord(end_.get(), stream_.get()), "stopping the timer");
   }
 
   absl::Status Queue(const Launch& launch) {
@@ -218,21 +203,14 @@ timings.queueing_ns = stopwatch.Nanoseconds();
         " threads: use a smaller group", shared > 0 ? ", or less shared_bytes" : ""));
   }
 
-  absl::StatusOr<double> Between(size_t start, size_t end) const {
-    float milliseconds = 0;
-    RETURN_IF_ERROR(
-        cu_.Check(cu_.elapsed_time(&milliseconds, events_[start].get(), events_[end].get()),
-                  "reading the timer"));
-    return std::round(1e6 * milliseconds);
-  }
-
   const CudaDriver& cu_;
   Nvrtc nvrtc_;
   std::string architecture_;
   PrimaryContext context_;  // Before all that lives in it.
   Owned<CUstream> stream_{nullptr, cu_.cuStreamDestroy};
   Owned<void*> staging_{nullptr, cu_.cuMemFreeHost};
-  std::vector<Owned<CUevent>> events_;
+  Owned<CUevent> start_{nullptr, cu_.cuEventDestroy};
+  Owned<CUevent> end_{nullptr, cu_.cuEventDestroy};
 };
 
 }  // namespace

@@ -18,19 +18,22 @@ using Flags = google::protobuf::RepeatedPtrField<std::string>;
 
 class Compiler {
  public:
-  Compiler(const cl::Context& context, const cl::Device& device) : context_(context), device_(device) {}
+  Compiler(const cl::Context& context, const cl::Device& device, const v1::ProgramSource& source)
+      : context_(context), device_(device), source_(source) {}
 
   absl::StatusOr<cl::Program> operator()(const std::string& text, const Flags& flags) const {
-    const std::string options = absl::StrJoin(flags, " ", [](std::string* out, const std::string& flag) {
-      absl::StrAppend(out, absl::StrContains(flag, ' ') ? absl::StrCat("\"", flag, "\"") : flag);
-    });
+    const std::string options =
+        absl::StrJoin(flags, " ", [](std::string* out, const std::string& flag) {
+          absl::StrAppend(out,
+                          absl::StrContains(flag, ' ') ? absl::StrCat("\"", flag, "\"") : flag);
+        });
     cl_int code = CL_SUCCESS;
     const cl::Program program(context_, text, false, &code);
     RETURN_IF_ERROR(CheckCl(code, "creating the program"));
     code = program.build(device_, options.c_str());
     if (code == CL_INVALID_BUILD_OPTIONS) {
-      return absl::InvalidArgumentError(
-          absl::StrCat("the compiler does not accept the options ", options, "\n", TidyLog(Log(program))));
+      return absl::InvalidArgumentError(absl::StrCat("the compiler does not accept the options ",
+                                                     options, "\n", TidyLog(Log(program))));
     }
     // NVIDIA's driver can report what ptxas refuses as an invalid binary.
     if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BINARY) {
@@ -40,11 +43,14 @@ class Compiler {
     return program;
   }
 
-  std::string Log(const cl::Program& program) const { return program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_); }
+  std::string Log(const cl::Program& program) const {
+    return WithSourceLines(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device_), source_);
+  }
 
  private:
   const cl::Context& context_;
   const cl::Device& device_;
+  const v1::ProgramSource& source_;
 };
 
 // An image holds no binary: the driver keeps that in a cache of its own. The image holds a kernel
@@ -53,7 +59,8 @@ class Compiler {
 v1::ProgramImage NewImage(const cl::Device& device, const v1::ProgramSource& source) {
   std::random_device random;
   v1::ProgramImage image;
-  image.set_code(absl::StrCat("__kernel void gpucmp_", random(), "_", random(), "(int gpucmp_unused) {}\n"));
+  image.set_code(
+      absl::StrCat("__kernel void gpucmp_", random(), "_", random(), "(int gpucmp_unused) {}\n"));
   *image.mutable_flags() = source.options();
   if (HasExtension(device, "cl_nv_compiler_options")) image.add_flags("-cl-nv-verbose");
   image.add_flags("-cl-kernel-arg-info");
@@ -61,11 +68,13 @@ v1::ProgramImage NewImage(const cl::Device& device, const v1::ProgramSource& sou
 }
 
 std::vector<std::string> KernelNames(const cl::Program& program) {
-  return absl::StrSplit(program.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';',
-                        [](absl::string_view name) { return !name.empty() && !absl::StartsWith(name, "gpucmp_"); });
+  return absl::StrSplit(
+      program.getInfo<CL_PROGRAM_KERNEL_NAMES>(), ';',
+      [](absl::string_view name) { return !name.empty() && !absl::StartsWith(name, "gpucmp_"); });
 }
 
-absl::StatusOr<std::vector<cl::Kernel>> CreateKernels(const cl::Program& program, const v1::ProgramSource& source) {
+absl::StatusOr<std::vector<cl::Kernel>> CreateKernels(const cl::Program& program,
+                                                      const v1::ProgramSource& source) {
   std::vector<cl::Kernel> kernels;
   for (const std::string& name : source.kernels()) {
     cl_int code = CL_SUCCESS;
@@ -113,7 +122,8 @@ absl::StatusOr<OpenClProgram> BuildAnew(const Compiler& compile, const cl::Devic
     ASSIGN_OR_RETURN(info, DescribeKernel(bare ? kernels[index] : copies[index], device));
     *info.mutable_resources() = ParsePtxasLog(log, info.symbol());
   }
-  ResolveTypedefs(image, device, [&](const std::string& probe) { return compile(text + probe, flags); });
+  ResolveTypedefs(image, device,
+                  [&](const std::string& probe) { return compile(text + probe, flags); });
   return OpenClProgram{std::move(image), std::move(kernels)};
 }
 
@@ -122,9 +132,10 @@ absl::StatusOr<OpenClProgram> BuildAnew(const Compiler& compile, const cl::Devic
 absl::StatusOr<OpenClProgram> BuildOpenCl(const cl::Context& context, const cl::Device& device,
                                           const v1::ProgramSource& source,
                                           const v1::ProgramImage* earlier) {
-  const Compiler compile(context, device);
+  const Compiler compile(context, device, source);
   if (earlier == nullptr) return BuildAnew(compile, device, source);
-  ASSIGN_OR_RETURN(const cl::Program program, compile(CompilerInput(source) + earlier->code(), earlier->flags()));
+  ASSIGN_OR_RETURN(const cl::Program program,
+                   compile(CompilerInput(source) + earlier->code(), earlier->flags()));
   ASSIGN_OR_RETURN(std::vector<cl::Kernel> kernels, CreateKernels(program, source));
   return OpenClProgram{*earlier, std::move(kernels)};
 }

@@ -2,7 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
-#include "common/stopwatch.h"
+
 #include "server/backend/opencl/compiler.h"
 
 namespace gpucmp {
@@ -114,40 +114,28 @@ class OpenClBackend final : public Backend {
     return std::span(static_cast<std::byte*>(staging_), kStagingBytes);
   }
 
-  absl::StatusOr<Timings> Run(std::span<const Step> steps) override {
-    std::vector<Ends> ends;
-    const Stopwatch stopwatch;
-const absl::Status queued = Queue(steps, ends);
-Timings timings;
-timings.queueing_ns = stopwatch.Nanoseconds();
+  absl::StatusOr<double> Run(std::span<const Launch> before,
+                             std::span<const Launch> timed) override {
+    cl::Event first;
+    cl::Event last;
+    const absl::Status queued = Queue(before, timed, first, last);
     // NVIDIA's driver reports a bad access as an invalid queue or a lack of resources.
     RETURN_IF_ERROR(
         CheckCl(queue_.finish(), "the kernel failed, as it does on a bad memory access"));
     RETURN_IF_ERROR(queued);
-    for (const auto& [first, last] : ends) {
-      ASSIGN_OR_RETURN(timings.step_ns.emplace_back(), Between(first, last));
-    }
-    if (!ends.empty()) {
-      ASSIGN_OR_RETURN(timings.span_ns, Between(ends.front().first, ends.back().second));
-    }
-    return timings;
+    if (timed.empty()) return 0;
+    return Between(first, timed.size() == 1 ? first : last);
   }
 
  private:
-  // The events of a step's first and last launch.
-  using Ends = std::pair<cl::Event, cl::Event>;
-
-  absl::Status Queue(std::span<const Step> steps, std::vector<Ends>& ends) {
-    for (const Step& step : steps) {
-      for (const Launch& launch : step.launches) {
-        const bool first = &launch == &step.launches.front();
-        const bool at_an_end = step.timed && (first || &launch == &step.launches.back());
-        cl::Event event;
-        RETURN_IF_ERROR(Queue(launch, at_an_end ? &event : nullptr));
-        if (!at_an_end) continue;
-        if (first) ends.emplace_back(event, event);
-        ends.back().second = event;
-      }
+  // Only the first and the last timed launch get an event, because each event costs device time.
+  absl::Status Queue(std::span<const Launch> before, std::span<const Launch> timed,
+                     cl::Event& first, cl::Event& last) {
+    for (const Launch& launch : before) RETURN_IF_ERROR(Queue(launch, nullptr));
+    for (const Launch& launch : timed) {
+      RETURN_IF_ERROR(Queue(launch, &launch == &timed.front()  ? &first
+                                    : &launch == &timed.back() ? &last
+                                                               : nullptr));
     }
     return absl::OkStatus();
   }

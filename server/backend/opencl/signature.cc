@@ -75,7 +75,8 @@ void ResolveTypedefs(v1::ProgramImage& image, const cl::Device& device,
         absl::StrAppend(&probe, " + ", i + 1, " * __builtin_types_compatible_p(", name, ", ",
                         types[i], ")");
       }
-      absl::StrAppend(&probe, ", 1, 1))) void gpucmp_type", unknown.size(), "(int gpucmp_unused) {}\n");
+      absl::StrAppend(&probe, ", 1, 1))) void gpucmp_type", unknown.size(),
+                      "(int gpucmp_unused) {}\n");
       unknown.push_back(&parameter);
     }
   }
