@@ -1,0 +1,134 @@
+"""What needs an NVIDIA GPU."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.harness import HAS_GPU, JOBS, ROOT, User, source, wait_until, with_variants
+
+pytestmark = pytest.mark.skipif(not HAS_GPU, reason="needs an NVIDIA GPU")
+
+SPIN = JOBS / "spin/job.toml"
+CHAIN = JOBS / "chain/job.toml"
+APIS = ("cuda", "opencl")
+
+
+def cuda_variant(path: Path, body: str, keys: str = "") -> Path:
+    """Adds a CUDA variant to a job of the `job` fixture."""
+    name = f"cuda{len(list(path.parent.glob('*.cu')))}"
+    (path.parent / f"{name}.cu").write_text(
+        "__global__ void k(float* x, float* y, int n) {\n"
+        f"  int i = blockIdx.x * blockDim.x + threadIdx.x;\n  {body}\n}}\n"
+    )
+    path.write_text(f'{path.read_text()}[variants.{name}]\nsource = "{name}.cu"\n{keys}\n')
+    return path
+
+
+@pytest.mark.parametrize("name", ["vector-add", "copy", "power-spectrum", "idct"])
+def test_both_apis_agree_on_the_gpu(user, name):
+    done = user.run(name)
+    assert done.status == 0
+    assert done.comparison["outputs"] in ("IDENTICAL", "CLOSE")
+    assert done.result["conditions"]["state"] == "QUIET"
+    assert done.result["rounds"][0]["telemetry"]["sm_clock_mhz"] > 0
+    assert done.result["device"]["uuid"] in subprocess.check_output(["nvidia-smi", "-L"], text=True)
+    for variant in done.variants.values():
+        assert variant["launches"][0]["resources"]["registers"] > 0
+
+
+def test_nvidias_opencl_is_found_without_a_vendor_file(newcomer, tmp_path):
+    newcomer.env["OCL_ICD_VENDORS"] = str(tmp_path)
+    newcomer.env.pop("OCL_ICD_FILENAMES", None)
+    assert "NVIDIA" in newcomer.run("copy").variants["opencl"]["compiler"]
+
+
+def test_nvidias_opencl_is_listed_once_with_a_vendor_file(newcomer, tmp_path):
+    (tmp_path / "nvidia.icd").write_text("libnvidia-opencl.so.1\n")
+    newcomer.env["OCL_ICD_VENDORS"] = str(tmp_path)
+    gpus = subprocess.check_output(["nvidia-smi", "-L"], text=True).count("UUID: GPU-")
+    assert newcomer.gpucmp("devices").out.count("(GPU)") == gpus
+    assert newcomer.run("copy").status == 0
+
+
+def test_with_all_gpus_hidden_the_cpu_is_used(newcomer):
+    newcomer.env["CUDA_VISIBLE_DEVICES"] = ""
+    done = newcomer.run("copy")
+    assert (done.status, done.result["device"]["kind"]) == (0, "CPU")
+    assert "CUDA_VISIBLE_DEVICES" in done.variants["cuda"]["message"]
+
+
+@pytest.mark.parametrize("cache", ["cold", "warm"])
+@pytest.mark.parametrize("ns", [1e3, 1e5])
+def test_the_timers_own_time_is_removed(user, ns, cache):
+    done = user.run(SPIN, "--set", f"ns={ns}", "--cache", cache)
+    assert done.comparison["verdict"] == "SAME"
+    for api in APIS:
+        assert done.variants[api]["median_ns"] == pytest.approx(ns, abs=250 + 0.0005 * ns)
+
+
+def test_the_flush_empties_the_cache(user):
+    cold, warm = (user.run("copy", "--set", "n=2Mi", "--cache", c).variants for c in ("cold", "warm"))
+    assert all(cold[api]["median_ns"] > 1.05 * warm[api]["median_ns"] for api in APIS)
+
+
+def test_precision_flags_are_never_served_from_a_stale_cache(user, job):
+    body = "float v = x[i]; for (int s = 0; s < 256; ++s) v = sqrtf(v + 2) / (v + 1.5f); y[i] = v;"
+    path = cuda_variant(job(), body)
+    path = cuda_variant(path, "", 'options = "--prec-div=false --prec-sqrt=false"')
+    path.write_text(path.read_text().replace("cuda1.cu", "cuda0.cu"))
+    assert user.run(path, "--set", "n=1Mi").comparison["ratio"] < 0.8
+
+
+def test_spills_are_reported_in_both_apis(user, job):
+    body = """float s[64];
+      _Pragma("unroll") for (int j = 0; j < 64; ++j) s[j] = x[(i + j) % n];
+      for (int t = 0; t < n; ++t) { _Pragma("unroll") for (int j = 0; j < 64; ++j) s[j] = s[j] * 0.5f + s[(j + 7) % 64] * 0.25f; }
+      float sum = 0; _Pragma("unroll") for (int j = 0; j < 64; ++j) sum += s[j];
+      y[i] = sum;"""  # noqa: E501
+    path = job(body)
+    path.write_text(path.read_text() + 'options = "-cl-nv-maxrregcount=32"\n')
+    for variant in user.run(cuda_variant(path, body, 'options = "-maxrregcount=32"')).variants.values():
+        resources = variant["launches"][0]["resources"]
+        assert resources["registers"] <= 32 and resources["spill_store_bytes"] > 0
+
+
+@pytest.mark.parametrize(
+    ("body", "keys", "status", "outputs"),
+    [
+        ("y[i] = x[i] * 2.00001f;", "", 0, "CLOSE"),
+        ("y[i] = x[i];", "", 1, "DIFFERENT"),
+        ("y[i] = 2 * x[i]; y[n] = 0;", "", 1, "IDENTICAL"),
+        ("y[(long long)n << 30] = 0;", "", 3, "UNCHECKED"),
+        ("extern __shared__ float s[]; s[20000 + threadIdx.x] = x[i]; y[i] = 2 * s[20000 + threadIdx.x];",
+         "launch = { shared_bytes = 90000 }", 0, "IDENTICAL"),
+        ("y[i] = 0;", "launch = { shared_bytes = 9000000 }", 2, "UNCHECKED"),
+        ("y[i] = 0;", 'options = "-arch=sm_75"', 2, "UNCHECKED"),
+    ],
+)  # fmt: skip
+def test_cuda_against_opencl(user, job, body, keys, status, outputs):
+    done = user.run(cuda_variant(job("y[i] = 2 * x[i];"), body, keys))
+    assert (done.status, done.comparison["outputs"]) == (status, outputs)
+    assert done.variants["a"]["status"] == "OK"
+
+
+@pytest.mark.parametrize("steps", [100, 200_000])
+def test_another_process_on_the_gpu_costs_the_verdict(user, newcomer: User, tmp_path, steps):
+    assert user.run(CHAIN).status == 0
+    load = with_variants(SPIN, tmp_path, source(SPIN, "cu"))
+    newcomer.run(load)
+    hog = newcomer.start("run", load, "--set", "ns=60e9", "--timeout", "100s")
+    query = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits"]
+    wait_until(lambda: b"100" in subprocess.check_output(query))
+    done = user.run(CHAIN, "--set", f"steps={steps}", "--max-time", "500ms")
+    hog.terminate()
+    hog.communicate()
+    assert done.result["conditions"]["state"] == "DISTURBED"
+    assert (done.status, done.comparison["verdict"]) == (3, "INCONCLUSIVE")
+
+
+def test_a_job_too_large_for_two_copies_says_so(user):
+    memory = int(user.run("copy").result["device"]["memory_bytes"])
+    done = user.run(ROOT / "kernels/idct", "--set", f"n={min(memory // 48, 2**32 - 1)}")
+    assert done.status == 2
+    assert "a copy for each API" in done.variants["cuda"]["message"]
