@@ -10,7 +10,9 @@ namespace gpucmp {
 
 class TemporaryFolder {
  public:
-  TemporaryFolder() : path_(testing::TempDir() + "gpucmp-XXXXXX") { EXPECT_NE(mkdtemp(path_.data()), nullptr); }
+  TemporaryFolder() : path_(testing::TempDir() + "gpucmp-XXXXXX") {
+    EXPECT_NE(mkdtemp(path_.data()), nullptr);
+  }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder() {

@@ -95,10 +95,10 @@ void RunJob(const Daemon& daemon, const v1::BenchmarkRequest& request, Collector
 
 absl::StatusOr<Exit> RunCommand(const Options& options) {
   ASSIGN_OR_RETURN(const std::optional<double> threshold, ParseThreshold(options.threshold));
-  
+
   ASSIGN_OR_RETURN(const std::vector<v1::BenchmarkRequest> requests, MakeRequests(options));
   CatchInterrupts();
-ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Daemon::Resolve(options.targets));
+  ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Daemon::Resolve(options.targets));
   // A reader that leaves early, as head does, must not cost the saved run.
   std::signal(SIGPIPE, SIG_IGN);
   std::optional<RunFile> file;

@@ -42,7 +42,7 @@ absl::Status Invoke(const std::string& socket_path, const Call& call) {
         absl::StrCat(socket.status().message(), "; is gpucmpd listening there?"));
   }
   RETURN_IF_ERROR(socket.status());
-  
+
   fcntl(socket->get(), F_SETFL, O_NONBLOCK);
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(limits::kMessageBytes);

@@ -16,7 +16,7 @@ class Daemon {
   static absl::StatusOr<std::vector<Daemon>> Resolve(const std::vector<std::string>& targets);
 
   // It starts gRPC's threads.
-explicit Daemon(std::string socket_path);
+  explicit Daemon(std::string socket_path);
 
   bool is_private() const { return socket_path_.empty(); }
 

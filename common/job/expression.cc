@@ -87,6 +87,8 @@ absl::StatusOr<Number> Calculate(absl::string_view text, NameLookup lookup) {
   std::map<std::string, double> values;
   for (const auto& entry : parser.GetUsedVar()) values[entry.first];
   for (auto& [name, value] : values) {
+    if (!IsName(name))
+      return absl::InvalidArgumentError(Quote(name) + " is no number that fits a double");
     ASSIGN_OR_RETURN(value, lookup(name));
     parser.DefineVar(name, &value);
   }

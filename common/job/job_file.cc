@@ -1,5 +1,6 @@
 #include "common/job/job_file.h"
 
+#include <algorithm>
 #include <map>
 
 #include "absl/strings/ascii.h"
@@ -159,6 +160,11 @@ absl::StatusOr<toml::table> ParseToml(const std::string& text, const std::string
   if (absl::StrContains(text, '\0')) {
     return absl::InvalidArgumentError(
         absl::StrCat(file, ": it holds zero bytes, as UTF-16 does; save it as UTF-8"));
+  }
+  // toml++ does not limit how deeply dotted keys nest, and overflows the stack on thousands.
+  if (std::ranges::count(text, '.') > limits::kJobFileDots) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(file, ": a job file has at most ", limits::kJobFileDots, " dots"));
   }
   try {
     return toml::parse(text);

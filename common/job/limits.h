@@ -6,6 +6,7 @@
 namespace gpucmp::limits {
 
 inline constexpr size_t kJobFileBytes = size_t{64} << 10;
+inline constexpr int kJobFileDots = 2000;
 inline constexpr size_t kSourceBytes = size_t{4} << 20;
 inline constexpr size_t kExpressionLength = 1000;
 inline constexpr int kVariants = 32;

@@ -58,9 +58,11 @@ Estimate EstimateFromRounds(absl::Span<const double> rounds) {
   const double squares = lagged(0);
   if (squares == 0) return {value, value, value};
 
-  // Correlated neighbours count as fewer rounds. The added term undoes the estimate's known bias.
+  // Correlated neighbours count as fewer rounds. Few rounds show their correlation poorly, so to
+  // what is seen come its known bias and one and a half of its standard errors.
   const double seen = lagged(1) / squares;
-  const double correlation = std::clamp(seen + (1 + 3 * seen) / count, 0.0, kLargestCorrelation);
+  const double correlation =
+      std::clamp(seen + (1 + 3 * seen) / count + 1.5 / std::sqrt(count), 0.0, kLargestCorrelation);
   const double variance = squares / (kept * (kept - 1)) * (1 + correlation) / (1 - correlation);
   const boost::math::students_t distribution(kept - 1);
   const double error = quantile(distribution, (1 + kNominalLevel) / 2) * std::sqrt(variance);

@@ -26,10 +26,10 @@ v1::ApiSupport Absent(v1::Api api, const FoundDevice& found, const absl::Status&
     support.set_reason(cuda.ok() ? "CUDA does not list this GPU; check CUDA_VISIBLE_DEVICES"
                                  : std::string(cuda.message()));
   } else {
-    support.set_reason(absl::StrCat("CUDA needs an NVIDIA GPU, and ",
-                                    has_nvidia_gpu           ? "this device is not one"
-                                    : absl::IsNotFound(cuda) ? cuda.message()
-                                                             : "this host has none"));
+    support.set_reason(
+        absl::StrCat("CUDA needs an NVIDIA GPU, and ", absl::IsNotFound(cuda) ? cuda.message()
+                                                       : has_nvidia_gpu ? "this device is not one"
+                                                                        : "this host has none"));
   }
   return support;
 }

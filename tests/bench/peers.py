@@ -22,7 +22,11 @@ def nvbench(program: Path, *args: str) -> tuple[float, list[Json]]:
         seconds = time.perf_counter() - began
         states = json.load(output)["benchmarks"][0]["states"]
     return seconds, [
-        {entry["tag"]: entry["data"][0]["value"] for entry in state["summaries"] if entry.get("data")}
+        {
+            entry["tag"]: entry["data"][0]["value"]
+            for entry in state["summaries"]
+            if entry.get("data")
+        }
         for state in states
     ]
 

@@ -41,7 +41,9 @@ class Bench:
 
     def row(self, what: str, measured: str, met: bool, peer: str = "") -> None:
         self.missed += not met
-        print(f"{'ok' if met else 'MISSED':6} {what}: {measured}{peer and ' | ' + peer}", flush=True)
+        print(
+            f"{'ok' if met else 'MISSED':6} {what}: {measured}{peer and ' | ' + peer}", flush=True
+        )
 
     def run(self, *args: object) -> Done:
         done = self.user.run(*args)
@@ -72,20 +74,37 @@ class Bench:
 
     def warm(self) -> None:
         """From the command to a checked, precise answer, and what the client and RPC add."""
-        for job, limit_s, peer in (("power-spectrum", 0.25, "PowerSpectrum"), ("copy", 0.05, "Copy")):
+        for job, limit_s, peer in (
+            ("power-spectrum", 0.25, "PowerSpectrum"),
+            ("copy", 0.05, "Copy"),
+        ):
             runs = [self.run(job) for _ in range(31)][1:]
             sound = all(
-                run.result["conditions"]["precise"] and run.comparison["outputs"] in ("IDENTICAL", "CLOSE")
+                run.result["conditions"]["precise"]
+                and run.comparison["outputs"] in ("IDENTICAL", "CLOSE")
                 for run in runs
             )
             seconds = [run.seconds for run in runs]
-            theirs = [peers.nvbench_times(self.options.nvbench, peer)] if self.options.nvbench else []
+            theirs = (
+                [peers.nvbench_times(self.options.nvbench, peer)] if self.options.nvbench else []
+            )
             theirs += [self.do_bench["warm_s"]] if job == "copy" and self.do_bench else []
-            self.row(f"warm {job}", spread_ms(seconds), sound and median(seconds) <= limit_s, ", ".join(theirs))
+            self.row(
+                f"warm {job}",
+                spread_ms(seconds),
+                sound and median(seconds) <= limit_s,
+                ", ".join(theirs),
+            )
         elapsed = [run.result["elapsed"] for run in runs]
-        on_top = [run.seconds - times["worker_ns"] / 1e9 for run, times in zip(runs, elapsed, strict=True)]
+        on_top = [
+            run.seconds - times["worker_ns"] / 1e9 for run, times in zip(runs, elapsed, strict=True)
+        ]
         rpc = [(times["call_ns"] - times["daemon_ns"]) / 1e9 for times in elapsed]
-        self.row("client, daemon and RPC on top of the worker", spread_ms(on_top), median(on_top) <= 0.015)
+        self.row(
+            "client, daemon and RPC on top of the worker",
+            spread_ms(on_top),
+            median(on_top) <= 0.015,
+        )
         self.row("RPC, with connecting", spread_ms(rpc), median(rpc) <= 0.002)
 
     def first(self) -> None:
@@ -99,7 +118,12 @@ class Bench:
                 assert done.status == 0, done.err
                 seconds.append(done.seconds)
             met = median(seconds[1:]) <= limit_s
-            self.row(f"first command, disk caches {what}", spread_ms(seconds[1:]), met, self.do_bench.get("first_s", ""))
+            self.row(
+                f"first command, disk caches {what}",
+                spread_ms(seconds[1:]),
+                met,
+                self.do_bench.get("first_s", ""),
+            )
         self.user.gpucmp("stop")
 
     def verdicts(self, commands: list[tuple[object, ...]], runs: int) -> Counter[str]:
@@ -137,7 +161,9 @@ class Bench:
             .replace('threads = ["n"]', 'threads = ["ceil(40e6 * 1.02)"]')
         )  # fmt: skip
 
-        def pair(job: Path, like: Path, apis: tuple[str, ...], name: str, value: float) -> tuple[Path]:
+        def pair(
+            job: Path, like: Path, apis: tuple[str, ...], name: str, value: float
+        ) -> tuple[Path]:
             variants = [
                 f"{source(like, api)}\nparams = {{ {name} = {round(value * factor)} }}"
                 for api, factor in zip(apis, (1, 1.02), strict=True)
@@ -182,7 +208,9 @@ SECTIONS = ("accuracy", "warm", "first", "itself", "two_percent", "memory")
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
     parser.add_argument("--nvbench", type=Path, help="the program that build_nvbench_peer leaves")
     parser.add_argument("--do-bench", action="store_true", help="needs PyTorch, Triton and CuPy")

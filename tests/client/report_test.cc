@@ -39,17 +39,22 @@ v1::Run RunOf(const std::vector<v1::Result>& results) {
 TEST(Answer, SaysItInWords) {
   EXPECT_THAT(Answers(Summarized(Steady(230e3, 138e3))),
               ElementsAre("b is 1.67x faster than a (1.66–1.67). Outputs are identical."));
-  EXPECT_THAT(Answers(Summarized(Steady(250e3, 255e3))), ElementsAre(HasSubstr("b is 2.0% slower than a (1.9–2.1%)")));
-  EXPECT_THAT(Answers(Summarized(Steady(1000, 1100))), ElementsAre(HasSubstr("to within the 250 ns that the timers resolve")));
-  EXPECT_THAT(Answers(Summarized(Steady(0, 3000))), ElementsAre(HasSubstr("b is 3.00 µs slower than a")));
-  EXPECT_THAT(Notes(Summarized(WithSecond(VariantResult::SKIPPED)), std::nullopt), ElementsAre("b was skipped: because"));
+  EXPECT_THAT(Answers(Summarized(Steady(250e3, 255e3))),
+              ElementsAre(HasSubstr("b is 2.0% slower than a (1.9–2.1%)")));
+  EXPECT_THAT(Answers(Summarized(Steady(1000, 1100))),
+              ElementsAre(HasSubstr("to within the 250 ns that the timers resolve")));
+  EXPECT_THAT(Answers(Summarized(Steady(0, 3000))),
+              ElementsAre(HasSubstr("b is 3.00 µs slower than a")));
+  EXPECT_THAT(Notes(Summarized(WithSecond(VariantResult::SKIPPED)), std::nullopt),
+              ElementsAre("b was skipped: because"));
 }
 
 TEST(Summary, GivesRatesAndTheShareOfThePeak) {
   v1::Result result = Steady(1e5, 1e5);
   result.mutable_device()->set_peak_bytes_per_s(4e12);
   result.mutable_variants(0)->set_work_bytes(3e8);
-  EXPECT_THAT(RenderSummary(Summarized(result), std::nullopt), testing::ContainsRegex("a +100.0 µs .* 3,000 +75%"));
+  EXPECT_THAT(RenderSummary(Summarized(result), std::nullopt),
+              testing::ContainsRegex("a +100.0 µs .* 3,000 +75%"));
 }
 
 TEST(Table, AlignsAndDropsEmptyColumns) {
@@ -60,10 +65,12 @@ TEST(Table, AlignsAndDropsEmptyColumns) {
 TEST(ExitStatus, FollowsTheVariants) {
   EXPECT_EQ(ExitFor(RunOf({Steady(1e5, 9e5)}), std::nullopt), Exit::kOk);
   EXPECT_EQ(ExitFor(RunOf({}), std::nullopt), Exit::kIncomplete);
-  for (const auto& [status, exit] :
-       {std::pair{VariantResult::SKIPPED, Exit::kOk}, {VariantResult::BUILD_FAILED, Exit::kBadInput},
-        {VariantResult::INVALID, Exit::kBadInput}, {VariantResult::FAULTED, Exit::kIncomplete},
-        {VariantResult::TIMED_OUT, Exit::kIncomplete}, {VariantResult::UNAVAILABLE, Exit::kIncomplete}}) {
+  for (const auto& [status, exit] : {std::pair{VariantResult::SKIPPED, Exit::kOk},
+                                     {VariantResult::BUILD_FAILED, Exit::kBadInput},
+                                     {VariantResult::INVALID, Exit::kBadInput},
+                                     {VariantResult::FAULTED, Exit::kIncomplete},
+                                     {VariantResult::TIMED_OUT, Exit::kIncomplete},
+                                     {VariantResult::UNAVAILABLE, Exit::kIncomplete}}) {
     EXPECT_EQ(ExitFor(RunOf({WithSecond(status)}), std::nullopt), exit) << status;
   }
 }

@@ -8,7 +8,9 @@ namespace gpucmp {
 namespace {
 
 TEST(Text, CannotSteerATerminal) {
-  EXPECT_EQ(Printable("a\x1b[2Jb\r\xc2\x9b" "c\tµ\n"), "a[2Jbc\tµ\n");
+  EXPECT_EQ(Printable("a\x1b[2Jb\r\xc2\x9b"
+                      "c\tµ\n"),
+            "a[2Jbc\tµ\n");
 }
 
 TEST(Text, IsAlwaysValidUtf8) {
@@ -34,7 +36,8 @@ TEST(Units, Format) {
 
 TEST(Units, ATimeNeedsItsUnit) {
   EXPECT_EQ(ParseSeconds("1m30s", "x").value(), 90);
-  for (const char* text : {"10", "0s", "-1s", "soon"}) EXPECT_FALSE(ParseSeconds(text, "x").ok()) << text;
+  for (const char* text : {"10", "0s", "-1s", "soon"})
+    EXPECT_FALSE(ParseSeconds(text, "x").ok()) << text;
 }
 
 }  // namespace

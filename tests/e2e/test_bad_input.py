@@ -15,7 +15,10 @@ RIGHT = "y[i] = 2 * x[i];"
         (('kernel = "k"', 'kernel = "kk"'), 'has no kernel "kk"; did you mean "k"?'),
         ((', "n"]', "]"), 'job.toml:9: kernel "k" takes 3 arguments, but launch.args lists 2'),
         (('"y", "n"', '"n", "y"'), 'as argument 2, which "n" does not fit: it is a scalar'),
-        (('"int"', '"long"'), 'takes int n as argument 3, which "n" does not fit: its type is long'),
+        (
+            ('"int"', '"long"'),
+            'takes int n as argument 3, which "n" does not fit: its type is long',
+        ),
         (("[64]", "[65536]"), "job.toml:11: a group of 65,536 threads is more than this device's"),
         (('count = "n" }', 'count = "1000Gi" }'), 'job.toml:4: "x" takes 3.9 TiB'),
     ],

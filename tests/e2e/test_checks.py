@@ -33,7 +33,10 @@ def test_outputs_that_agree(user, job, first, second, outputs):
 def test_outputs_that_differ(user, job, second, detail):
     done = user.run(job(RIGHT, second))
     assert done.status == 1
-    assert (done.comparison["outputs"], done.comparison["verdict"]) == ("DIFFERENT", "NOT_COMPARABLE")
+    assert (done.comparison["outputs"], done.comparison["verdict"]) == (
+        "DIFFERENT",
+        "NOT_COMPARABLE",
+    )
     assert detail in done.comparison["outputs_detail"]
     assert "ratio" not in done.comparison
 
@@ -57,7 +60,10 @@ def test_integers_must_be_equal(user, job):
     ("body", "finding"),
     [
         (RIGHT + "y[n] = 0;", 'job.toml:5: the kernel wrote past the end of "y", at element 1024'),
-        (RIGHT + "x[-2] = 0;", 'job.toml:4: the kernel wrote before the start of "x", at element -2'),
+        (
+            RIGHT + "x[-2] = 0;",
+            'job.toml:4: the kernel wrote before the start of "x", at element -2',
+        ),
         (RIGHT + "x[i] = -1;", 'changed 1,024 values of its input "x"'),
         ("", 'wrote nothing to its output "y"'),
     ],

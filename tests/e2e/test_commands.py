@@ -26,7 +26,8 @@ def test_every_built_in_job_runs(user):
 
 def test_a_built_in_job_is_an_ordinary_file(user):
     digests = [
-        user.run(job).variants["opencl"]["outputs"][0]["digest"] for job in ("copy", ROOT / "kernels/copy")
+        user.run(job).variants["opencl"]["outputs"][0]["digest"]
+        for job in ("copy", ROOT / "kernels/copy")
     ]
     assert digests[0] == digests[1]
 
@@ -69,7 +70,8 @@ def test_the_result_is_a_full_record(user):
 
 def test_programs_stay_built_until_their_source_changes(user, job):
     origins = [
-        user.run(job(f"y[i] = {value};")).variants["a"]["cold"]["build_origin"] for value in (1, 1, 2)
+        user.run(job(f"y[i] = {value};")).variants["a"]["cold"]["build_origin"]
+        for value in (1, 1, 2)
     ]
     assert origins == ["COMPILED", "MEMORY_CACHE", "COMPILED"]
 

@@ -96,7 +96,9 @@ def test_a_folder_that_others_can_write_is_refused(newcomer):
 
 def test_only_the_worker_loads_gpu_libraries(newcomer):
     newcomer.run("copy")
-    daemon, worker = (read_proc(pids[0], "maps") for pids in (newcomer.daemons(), newcomer.workers()))
+    daemon, worker = (
+        read_proc(pids[0], "maps") for pids in (newcomer.daemons(), newcomer.workers())
+    )
     assert b"libOpenCL" in worker
     assert b"libOpenCL" not in daemon and b"libcuda" not in daemon
 
@@ -118,7 +120,9 @@ def test_a_worker_that_dies_while_idle_costs_no_job(newcomer):
     assert newcomer.run("copy").status == 0
 
 
-@pytest.mark.parametrize(("body", "status"), [("y[(long)n << 30] = 1;", "FAULTED"), (ENDLESS, "TIMED_OUT")])
+@pytest.mark.parametrize(
+    ("body", "status"), [("y[(long)n << 30] = 1;", "FAULTED"), (ENDLESS, "TIMED_OUT")]
+)
 def test_a_fault_costs_only_its_variant(user, job, body, status):
     done = user.run(job(RIGHT, body, RIGHT), "--timeout", "2s")
     assert done.status == 3
@@ -134,7 +138,10 @@ def test_a_signal_saves_what_was_finished_and_frees_the_device(newcomer, job, tm
     client.communicate()
     assert client.returncode == 128 + number
     run = json.loads(saved.read_text())
-    assert ([r["job"] for r in run["results"]], [f["job"] for f in run["failures"]]) == (["copy"], ["job"])
+    assert ([r["job"] for r in run["results"]], [f["job"] for f in run["failures"]]) == (
+        ["copy"],
+        ["job"],
+    )
     wait_until(lambda: not alive(worker))
 
 
@@ -158,8 +165,13 @@ def test_on_a_named_daemon(newcomer, served):
 def test_a_daemon_takes_over_no_other_path(served, tmp_path):
     precious = tmp_path / "precious"
     precious.write_text("data")
-    for address, message in ((served, "another program is serving"), (f"unix:{precious}", "not a socket")):
-        done = subprocess.run([BIN / "gpucmpd", "--listen", address], capture_output=True, text=True)
+    for address, message in (
+        (served, "another program is serving"),
+        (f"unix:{precious}", "not a socket"),
+    ):
+        done = subprocess.run(
+            [BIN / "gpucmpd", "--listen", address], capture_output=True, text=True
+        )
         assert done.returncode != 0 and message in done.stderr
     assert precious.read_text() == "data"
 
@@ -174,7 +186,9 @@ def channel(served):
 def test_health_and_reflection(channel):
     serving = b"\x08\x01"
     assert channel.unary_unary("/grpc.health.v1.Health/Check")(b"") == serving
-    reflect = channel.stream_stream("/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo")
+    reflect = channel.stream_stream(
+        "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
+    )
     list_services, describe = b"\x3a\x00", b"\x22\x1agpucmp.v1.BenchmarkRequest"
     services, file = reflect(iter([list_services, describe]))
     assert b"gpucmp.v1.BenchmarkService" in services

@@ -68,7 +68,9 @@ def test_the_timers_own_time_is_removed(user, ns, cache):
 
 
 def test_the_flush_empties_the_cache(user):
-    cold, warm = (user.run("copy", "--set", "n=2Mi", "--cache", c).variants for c in ("cold", "warm"))
+    cold, warm = (
+        user.run("copy", "--set", "n=2Mi", "--cache", c).variants for c in ("cold", "warm")
+    )
     assert all(cold[api]["median_ns"] > 1.05 * warm[api]["median_ns"] for api in APIS)
 
 
@@ -88,7 +90,9 @@ def test_spills_are_reported_in_both_apis(user, job):
       y[i] = sum;"""  # noqa: E501
     path = job(body)
     path.write_text(path.read_text() + 'options = "-cl-nv-maxrregcount=32"\n')
-    for variant in user.run(cuda_variant(path, body, 'options = "-maxrregcount=32"')).variants.values():
+    for variant in user.run(
+        cuda_variant(path, body, 'options = "-maxrregcount=32"')
+    ).variants.values():
         resources = variant["launches"][0]["resources"]
         assert resources["registers"] <= 32 and resources["spill_store_bytes"] > 0
 

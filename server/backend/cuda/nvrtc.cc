@@ -110,11 +110,11 @@ class Compilation {
         absl::StrCat(nvrtc_.nvrtcGetErrorString(result_), ": ", TidyLog(Log())));
   }
   // Places read "k.cu:4:", as editors know them, rather than "k.cu(4):".
-std::string Log() const {
- std::string log = Read(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog);
- RE2::GlobalReplace(&log, RE2(R"((?m)^(\S[^\n]*?)\((\d+)\): )", RE2::Latin1), R"(\1:\2: )");
- return log;
-}
+  std::string Log() const {
+    std::string log = Read(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog);
+    RE2::GlobalReplace(&log, RE2(R"((?m)^(\S[^\n]*?)\((\d+)\): )", RE2::Latin1), R"(\1:\2: )");
+    return log;
+  }
   std::string Ptx() const { return Read(nvrtc_.nvrtcGetPTXSize, nvrtc_.nvrtcGetPTX); }
   std::string Cubin() const { return Read(nvrtc_.nvrtcGetCUBINSize, nvrtc_.nvrtcGetCUBIN); }
   const char* Lowered(const std::string& name) const {

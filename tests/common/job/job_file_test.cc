@@ -55,28 +55,36 @@ TEST(JobFile, AsWindowsSavesIt) {
 
 TEST(JobFile, ErrorsNameThePlaceTheCauseAndTheWayOut) {
   for (const auto& [text, error] : std::initializer_list<std::pair<std::string, const char*>>{
-           {"\n[launch]\nthread = [1]", R"(:3: unknown key "thread" in launch; did you mean "threads"?)"},
+           {"\n[launch]\nthread = [1]",
+            R"(:3: unknown key "thread" in launch; did you mean "threads"?)"},
            {"[variant.a]", R"(:1: unknown key "variant"; did you mean "variants"?)"},
-           {"[data]\nx = { type = 'int', count = 1, role = 'output' }", R"(:2: unknown role "output"; did you mean)"},
+           {"[data]\nx = { type = 'int', count = 1, role = 'output' }",
+            R"(:2: unknown role "output"; did you mean)"},
            {"[data]\nx = { type = 'int' }", ":2: data.x has no count"},
            {"[data]\nx = { count = 1 }", ":2: data.x has no type"},
-           {"[data]\nx = { type = 'int', value = 1, count = 1 }", ":2: data.x has a value, so it is a scalar"},
+           {"[data]\nx = { type = 'int', value = 1, count = 1 }",
+            ":2: data.x has a value, so it is a scalar"},
            {"[data]\nx = 4", ":2: data.x must be a table"},
            {"[params]\nn = [1]", ":2: params.n must be a finite number"},
            {"[params]\nn = nan", ":2: params.n must be a finite number"},
            {"[launch]\nargs = ['x', 4]", ":2: launch.args must be a list of names"},
            {"[launch]\nfor = { k = 2 }", R"(:2: the key "for" in launch is not supported)"},
-           {"[variants.a]\nsource = 'missing.cl'", ":2: cannot read dir/missing.cl; paths are relative"},
+           {"[variants.a]\nsource = 'missing.cl'",
+            ":2: cannot read dir/missing.cl; paths are relative"},
            {"[variants.a]\nsource = 'k.c'", R"(:2: the name "k.c" does not tell the API)"},
-           {"[variants.a]\nsource = 'k.cl'\noptions = ['-O3']", ":3: variants.a.options must be text"},
+           {"[variants.a]\nsource = 'k.cl'\noptions = ['-O3']",
+            ":3: variants.a.options must be text"},
            {"name = 'x\n", ":1: not valid TOML"},
            {std::string("\xff\xfen\0a\0", 6), ": it holds zero bytes, as UTF-16 does"}}) {
-    EXPECT_THAT(ErrorOf(JobFromText(text)), testing::StartsWith(absl::StrCat("dir/job.toml", error)));
+    EXPECT_THAT(ErrorOf(JobFromText(text)),
+                testing::StartsWith(absl::StrCat("dir/job.toml", error)));
   }
 }
 
 TEST(JobFile, DeepNestingIsAnErrorAndNoCrash) {
   std::string dotted;
+  for (int dots = 0; dots < limits::kJobFileDots; ++dots) dotted += "a.";
+  EXPECT_THAT(ErrorOf(JobFromText(dotted + "a = 1")), testing::HasSubstr("unknown key"));
   while (dotted.size() < limits::kJobFileBytes - 10) dotted += "a.";
   EXPECT_FALSE(JobFromText(dotted + "a = 1").ok());
   EXPECT_FALSE(JobFromText("a = " + std::string(limits::kJobFileBytes - 10, '[')).ok());

@@ -7,7 +7,9 @@
 namespace gpucmp {
 namespace {
 
-absl::StatusOr<uint64_t> Bits(const char* type, Number value) { return EncodeLane(ParseType(type).value(), value); }
+absl::StatusOr<uint64_t> Bits(const char* type, Number value) {
+  return EncodeLane(ParseType(type).value(), value);
+}
 
 TEST(Type, Spellings) {
   EXPECT_EQ(ParseType("unsigned  long long"), ParseType("ulong"));
@@ -15,7 +17,8 @@ TEST(Type, Spellings) {
   EXPECT_EQ(ParseType("uint8"), (Type{Type::kUnsigned, 4, 8}));
   EXPECT_EQ(ParseType("__half2"), (Type{Type::kFloat, 2, 2}));
   EXPECT_EQ(ParseType("cl_float16").value().size(), 64);
-  for (const char* name : {"float5", "Row", "", "2"}) EXPECT_EQ(ParseType(name), std::nullopt) << name;
+  for (const char* name : {"float5", "Row", "", "2"})
+    EXPECT_EQ(ParseType(name), std::nullopt) << name;
 }
 
 TEST(Type, EncodesValuesThatFit) {
@@ -28,8 +31,13 @@ TEST(Type, EncodesValuesThatFit) {
 }
 
 TEST(Type, RefusesValuesThatDoNot) {
-  for (const auto& [type, value] : {std::pair{"char", 128.0}, {"uint", -1}, {"int", 0x1p31}, {"ulong", 0x1p64},
-                                    {"int", 0.5}, {"float", 1e39}, {"half", 65520}}) {
+  for (const auto& [type, value] : {std::pair{"char", 128.0},
+                                    {"uint", -1},
+                                    {"int", 0x1p31},
+                                    {"ulong", 0x1p64},
+                                    {"int", 0.5},
+                                    {"float", 1e39},
+                                    {"half", 65520}}) {
     EXPECT_FALSE(Bits(type, value).ok()) << type << " " << value;
   }
 }

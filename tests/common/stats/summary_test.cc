@@ -17,7 +17,9 @@ Comparison Compared(v1::Result result) {
   return result.comparisons(0);
 }
 
-v1::Block& BlockOf(v1::Result& result, int round) { return *result.mutable_variants(1)->mutable_blocks(round); }
+v1::Block& BlockOf(v1::Result& result, int round) {
+  return *result.mutable_variants(1)->mutable_blocks(round);
+}
 
 TEST(Estimate, AveragesResistOutliers) {
   EXPECT_EQ(Median({3, 1, 100, 2}), 2.5);
@@ -31,7 +33,8 @@ TEST(Summary, SubtractsTheFloor) {
   Summarize(result);
   EXPECT_EQ(result.variants(0).median_ns(), 1000);
   EXPECT_EQ(result.variants(0).floor_ns(), kFloorNs);
-  EXPECT_THAT(result.variants(1).samples_ns(), testing::AllOf(testing::SizeIs(10), testing::Each(230e3)));
+  EXPECT_THAT(result.variants(1).samples_ns(),
+              testing::AllOf(testing::SizeIs(10), testing::Each(230e3)));
   EXPECT_NEAR(result.comparisons(0).ratio(), 230, 1e-9);
   EXPECT_EQ(result.conditions().state(), v1::Conditions::QUIET);
 }
@@ -57,8 +60,10 @@ TEST(Summary, TimesTooShortToResolveHaveNoRatio) {
 }
 
 TEST(Summary, ACpuShowsOnlyLargeGaps) {
-  for (const auto& [b_ns, verdict] : {std::pair{1e6, Comparison::INCONCLUSIVE}, {0.59e6, Comparison::INCONCLUSIVE},
-                                      {2e6, Comparison::SLOWER}, {0.5e6, Comparison::FASTER}}) {
+  for (const auto& [b_ns, verdict] : {std::pair{1e6, Comparison::INCONCLUSIVE},
+                                      {0.59e6, Comparison::INCONCLUSIVE},
+                                      {2e6, Comparison::SLOWER},
+                                      {0.5e6, Comparison::FASTER}}) {
     v1::Result result = Steady(1e6, b_ns);
     result.mutable_device()->set_kind(v1::Device::CPU);
     EXPECT_EQ(Compared(result).verdict(), verdict) << b_ns;
@@ -79,13 +84,17 @@ TEST(Summary, ThreadCountsMatterOnlyWithoutOutputs) {
   const auto verdict = [](Comparison::Outputs outputs, const char* geometry) {
     v1::Result result = Steady(1e5, 2e5);
     result.mutable_comparisons(0)->set_outputs(outputs);
-    *result.mutable_variants(0)->add_launches()->mutable_geometry() = Parse<v1::Geometry>("threads: 1000 requested_threads: 1000");
+    *result.mutable_variants(0)->add_launches()->mutable_geometry() =
+        Parse<v1::Geometry>("threads: 1000 requested_threads: 1000");
     *result.mutable_variants(1)->add_launches()->mutable_geometry() = Parse<v1::Geometry>(geometry);
     return Compared(result).verdict();
   };
-  EXPECT_EQ(verdict(Comparison::UNCHECKED, "threads: 64000 requested_threads: 64000"), Comparison::NOT_COMPARABLE);
-  EXPECT_EQ(verdict(Comparison::IDENTICAL, "threads: 64000 requested_threads: 64000"), Comparison::SLOWER);
-  EXPECT_EQ(verdict(Comparison::UNCHECKED, "threads: 1024 requested_threads: 1000"), Comparison::SLOWER);
+  EXPECT_EQ(verdict(Comparison::UNCHECKED, "threads: 64000 requested_threads: 64000"),
+            Comparison::NOT_COMPARABLE);
+  EXPECT_EQ(verdict(Comparison::IDENTICAL, "threads: 64000 requested_threads: 64000"),
+            Comparison::SLOWER);
+  EXPECT_EQ(verdict(Comparison::UNCHECKED, "threads: 1024 requested_threads: 1000"),
+            Comparison::SLOWER);
 }
 
 TEST(Summary, TheFirstVariantThatRanIsTheBaseline) {

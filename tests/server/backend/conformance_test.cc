@@ -39,16 +39,21 @@ class Conformance : public EachBackend {
 };
 
 TEST_P(Conformance, LaunchesTheGeometryItIsGiven) {
-  const Program program =
-      backend().Build(Source("KERNEL void k(GLOBAL int* out, int base) { out[Y * 2 + X] = base + 10 * GROUP_Y + X; }"), nullptr).value();
+  const Program program = backend()
+                              .Build(Source("KERNEL void k(GLOBAL int* out, int base) { out[Y * 2 "
+                                            "+ X] = base + 10 * GROUP_Y + X; }"),
+                                     nullptr)
+                              .value();
   const auto memory = backend().Allocate(32).value();
-  const Launch launch = LaunchOf(program, "threads: [2, 4] group: [1, 2]", {memory.get(), Bytes(100)});
+  const Launch launch =
+      LaunchOf(program, "threads: [2, 4] group: [1, 2]", {memory.get(), Bytes(100)});
   EXPECT_EQ(backend().Run({&launch, 1}, {}).value(), 0);
   EXPECT_THAT(Contents<int>(*memory, 8), ElementsAre(100, 101, 100, 101, 110, 111, 110, 111));
 }
 
 TEST_P(Conformance, AViewIsPartOfItsMemory) {
-  const Program program = backend().Build(Source("KERNEL void k(GLOBAL int* x) { x[0] += 1; }"), nullptr).value();
+  const Program program =
+      backend().Build(Source("KERNEL void k(GLOBAL int* x) { x[0] += 1; }"), nullptr).value();
   const auto memory = backend().Allocate(8192).value();
   const auto view = memory->View(4096, 4).value();
   const std::vector<int> fives(2048, 5);
@@ -60,11 +65,14 @@ TEST_P(Conformance, AViewIsPartOfItsMemory) {
 }
 
 TEST_P(Conformance, TimesAllTimedLaunchesAndNoOthers) {
-  const Program program = backend().Build(Source(R"(KERNEL void k(GLOBAL float* x, int steps) {
+  const Program program = backend()
+                              .Build(Source(R"(KERNEL void k(GLOBAL float* x, int steps) {
     float v = x[0];
     for (int i = 0; i < steps; ++i) v = v * 0.5f + 1;
     x[0] = v;
-  })"), nullptr).value();
+  })"),
+                                     nullptr)
+                              .value();
   const auto memory = backend().Allocate(4).value();
   const Launch quick = LaunchOf(program, "threads: 1 group: 1", {memory.get(), Bytes(1)});
   const Launch slow = LaunchOf(program, "threads: 1 group: 1", {memory.get(), Bytes(20'000'000)});
@@ -76,21 +84,26 @@ TEST_P(Conformance, TimesAllTimedLaunchesAndNoOthers) {
 }
 
 TEST_P(Conformance, DescribesSignaturesThroughTypedefs) {
-  const Program program = backend().Build(Source(R"(
+  const Program program = backend()
+                              .Build(Source(R"(
     typedef float real;
     typedef struct { short a; } Row;
     KERNEL void bare() {}
-    KERNEL void k(GLOBAL const real* a, GLOBAL int2* b, GLOBAL Row* c, real d) {})"), nullptr).value();
+    KERNEL void k(GLOBAL const real* a, GLOBAL int2* b, GLOBAL Row* c, real d) {})"),
+                                     nullptr)
+                              .value();
   std::vector<std::string> found;
   for (const v1::Parameter& parameter : program.image.kernels(0).parameters()) {
-    found.push_back(absl::StrCat(parameter.type(), parameter.kind() == v1::Parameter::POINTER ? "*" : ""));
+    found.push_back(
+        absl::StrCat(parameter.type(), parameter.kind() == v1::Parameter::POINTER ? "*" : ""));
   }
   EXPECT_THAT(found, ElementsAre("float*", "int2*", "Row*", "float"));
   EXPECT_EQ(program.image.kernels(0).resources().has_registers(), !device().architecture().empty());
 }
 
 TEST_P(Conformance, AnImageLoadsAgainAsItWas) {
-  const v1::ProgramSource source = Source("\xEF\xBB\xBF/* caf\xe9 */\r\nKERNEL void k() {} // no line end");
+  const v1::ProgramSource source =
+      Source("\xEF\xBB\xBF/* caf\xe9 */\r\nKERNEL void k() {} // no line end");
   const Program first = backend().Build(source, nullptr).value();
   EXPECT_EQ(first.image.kernels(0).parameters_size(), 0);
   const Program second = backend().Build(source, &first.image).value();
@@ -100,9 +113,11 @@ TEST_P(Conformance, AnImageLoadsAgainAsItWas) {
 }
 
 TEST_P(Conformance, ACompileErrorNamesTheSourcesLine) {
-  const auto program = backend().Build(Source("KERNEL void k() {\n\n  undeclared = 1;\n}"), nullptr);
+  const auto program =
+      backend().Build(Source("KERNEL void k() {\n\n  undeclared = 1;\n}"), nullptr);
   EXPECT_TRUE(absl::IsInvalidArgument(program.status()));
-  EXPECT_THAT(ErrorOf(program), testing::AllOf(HasSubstr("my dir/k.src:3"), testing::Not(HasSubstr("gpucmp_"))));
+  EXPECT_THAT(ErrorOf(program),
+              testing::AllOf(HasSubstr("my dir/k.src:3"), testing::Not(HasSubstr("gpucmp_"))));
 }
 
 TEST_P(Conformance, AnUnknownOptionIsABuildFailure) {
@@ -114,7 +129,8 @@ TEST_P(Conformance, AnUnknownOptionIsABuildFailure) {
 }
 
 TEST_P(Conformance, AMissingKernelNamesTheNearest) {
-  const auto program = backend().Build(Source("KERNEL void vector_add(int n) {}", "vectoradd"), nullptr);
+  const auto program =
+      backend().Build(Source("KERNEL void vector_add(int n) {}", "vectoradd"), nullptr);
   EXPECT_TRUE(absl::IsNotFound(program.status()));
   EXPECT_THAT(ErrorOf(program), HasSubstr("did you mean \"vector_add\"?"));
 }

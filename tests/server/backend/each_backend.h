@@ -33,7 +33,7 @@ class EachBackend : public testing::TestWithParam<v1::Api> {
   Runtime* runtime_ = nullptr;
 };
 
-#define FOR_EACH_BACKEND(suite)                                                  \
+#define FOR_EACH_BACKEND(suite)                                                \
   INSTANTIATE_TEST_SUITE_P(Each, suite, testing::Values(v1::CUDA, v1::OPENCL), \
                            [](const auto& info) { return ApiName(info.param); })
 

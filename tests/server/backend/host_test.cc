@@ -25,8 +25,10 @@ FoundDevice Device(const std::string& uuid, v1::Api api) {
 }
 
 TEST(Host, MatchesTheApisByUuidAndPutsGpusFirst) {
-  const Host host = JoinDevices(Found{Device("GPU-a", v1::CUDA), Device("GPU-b", v1::CUDA)},
-                                {Device("CPU-c", v1::OPENCL), Device("GPU-b", v1::OPENCL), Device("GPU-a", v1::OPENCL)}, true);
+  const Host host = JoinDevices(
+      Found{Device("GPU-a", v1::CUDA), Device("GPU-b", v1::CUDA)},
+      {Device("CPU-c", v1::OPENCL), Device("GPU-b", v1::OPENCL), Device("GPU-a", v1::OPENCL)},
+      true);
   ASSERT_EQ(host.inventory.devices_size(), 3);
   EXPECT_EQ(SupportFor(host.inventory.devices(0), v1::OPENCL).version(), "GPU-a");
   EXPECT_EQ(SupportFor(host.inventory.devices(1), v1::OPENCL).version(), "GPU-b");
@@ -35,7 +37,8 @@ TEST(Host, MatchesTheApisByUuidAndPutsGpusFirst) {
 }
 
 TEST(Host, TheCpuNeverStandsInForTheGpusOpenCl) {
-  const Host host = JoinDevices(Found{Device("GPU-a", v1::CUDA)}, {Device("CPU-c", v1::OPENCL)}, true);
+  const Host host =
+      JoinDevices(Found{Device("GPU-a", v1::CUDA)}, {Device("CPU-c", v1::OPENCL)}, true);
   const Support& support = SupportFor(host.inventory.devices(0), v1::OPENCL);
   EXPECT_EQ(support.state(), Support::BROKEN);
   EXPECT_THAT(support.reason(), HasSubstr("libnvidia-opencl.so.1"));
@@ -44,15 +47,19 @@ TEST(Host, TheCpuNeverStandsInForTheGpusOpenCl) {
 
 TEST(Host, TellsABrokenDriverFromNoGpu) {
   const Found cpu = {Device("CPU-c", v1::OPENCL)};
-  EXPECT_THAT(JoinDevices(absl::UnavailableError("mismatch"), cpu, true).inventory.unusable_gpu(), HasSubstr("mismatch"));
-  EXPECT_EQ(JoinDevices(absl::UnavailableError("no driver"), cpu, false).inventory.unusable_gpu(), "");
+  EXPECT_THAT(JoinDevices(absl::UnavailableError("mismatch"), cpu, true).inventory.unusable_gpu(),
+              HasSubstr("mismatch"));
+  EXPECT_EQ(JoinDevices(absl::UnavailableError("no driver"), cpu, false).inventory.unusable_gpu(),
+            "");
   const Host hidden = JoinDevices(absl::NotFoundError("all are hidden"), cpu, true);
   EXPECT_EQ(hidden.inventory.unusable_gpu(), "");
-  EXPECT_THAT(SupportFor(hidden.inventory.devices(0), v1::CUDA).reason(), HasSubstr("all are hidden"));
+  EXPECT_THAT(SupportFor(hidden.inventory.devices(0), v1::CUDA).reason(),
+              HasSubstr("all are hidden"));
 }
 
 TEST(Host, WithoutAToolkitCudaIsBrokenOnAnNvidiaGpu) {
-  const Host host = JoinDevices(absl::UnimplementedError("no toolkit"), {Device("GPU-a", v1::OPENCL)}, true);
+  const Host host =
+      JoinDevices(absl::UnimplementedError("no toolkit"), {Device("GPU-a", v1::OPENCL)}, true);
   EXPECT_EQ(SupportFor(host.inventory.devices(0), v1::CUDA).state(), Support::BROKEN);
   EXPECT_EQ(host.inventory.unusable_gpu(), "");
 }
@@ -66,13 +73,16 @@ ptxas         .     152 bytes stack frame, 288 bytes spill stores, 280 bytes spi
 ptxas info    : Used 32 registers, used 1 barriers, 1024 bytes smem
 )";
   EXPECT_EQ(ParsePtxasLog(log, "k").ShortDebugString(),
-            "registers: 32 spill_store_bytes: 288 spill_load_bytes: 280 stack_bytes: 152 shared_bytes: 1024");
+            "registers: 32 spill_store_bytes: 288 spill_load_bytes: 280 stack_bytes: 152 "
+            "shared_bytes: 1024");
   EXPECT_FALSE(ParsePtxasLog(log, "other").has_registers());
 }
 
 TEST(CompilerInput, LogsNameTheSourcesOwnLines) {
-  const auto source = Parse<v1::ProgramSource>("source { name: 'a.cl' } defines { key: 'N' value: '1' }");
-  EXPECT_EQ(WithSourceLines("<kernel>:6:17: error\n<kernel>:1:9: note", source), "a.cl:4:17: error\ndefines:1:9: note");
+  const auto source =
+      Parse<v1::ProgramSource>("source { name: 'a.cl' } defines { key: 'N' value: '1' }");
+  EXPECT_EQ(WithSourceLines("<kernel>:6:17: error\n<kernel>:1:9: note", source),
+            "a.cl:4:17: error\ndefines:1:9: note");
 }
 
 }  // namespace

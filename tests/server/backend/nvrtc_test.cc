@@ -16,7 +16,9 @@ class NvrtcTest : public testing::Test {
     if (!nvrtc_.ok()) GTEST_SKIP() << nvrtc_.status();
   }
 
-  absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& source) const { return nvrtc_->Compile(source, "sm_80"); }
+  absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& source) const {
+    return nvrtc_->Compile(source, "sm_80");
+  }
 
   absl::StatusOr<v1::ProgramImage> Compile(const std::string& text, const std::string& kernel,
                                            const std::vector<std::string>& options = {}) const {
@@ -36,24 +38,30 @@ class NvrtcTest : public testing::Test {
 TEST_F(NvrtcTest, PrecisionFlagsChangeTheMachineCode) {
   const std::string text = "__global__ void k(float* x) { x[0] = sqrtf(x[1]) / x[2]; }";
   const std::string exact = Compile(text, "k").value().code();
-  EXPECT_LT(Compile(text, "k", {"--prec-div=false", "--prec-sqrt=false"}).value().code().size(), exact.size());
+  EXPECT_LT(Compile(text, "k", {"--prec-div=false", "--prec-sqrt=false"}).value().code().size(),
+            exact.size());
 }
 
 TEST_F(NvrtcTest, KnowsTypesSizesAndRegisters) {
   const v1::KernelInfo kernel = Compile(R"(
     struct Pair { int a; double b; };
     namespace n { template <class T> __global__ void k(const T* __restrict__ x, Pair p, size_t n) {} })",
-                                        "n::k<float>").value().kernels(0);
+                                        "n::k<float>")
+                                    .value()
+                                    .kernels(0);
   ASSERT_EQ(kernel.parameters_size(), 3);
-  EXPECT_EQ(kernel.parameters(0).ShortDebugString(), R"(kind: POINTER declaration: "const float*" type: "float" size_bytes: 8)");
+  EXPECT_EQ(kernel.parameters(0).ShortDebugString(),
+            R"(kind: POINTER declaration: "const float*" type: "float" size_bytes: 8)");
   EXPECT_EQ(kernel.parameters(1).size_bytes(), 16);
   EXPECT_EQ(kernel.parameters(2).type(), "unsigned long");
   EXPECT_GT(kernel.resources().registers(), 0);
 }
 
 TEST_F(NvrtcTest, TellsAWrongNameFromAWrongSource) {
-  EXPECT_THAT(ErrorOf(Compile("__global__ void add(int) {}", "ad")), HasSubstr("did you mean \"add\"?"));
-  EXPECT_THAT(ErrorOf(Compile("__global__ void k(int) {}\n__global__ void k(float) {}", "k")), HasSubstr("overloaded"));
+  EXPECT_THAT(ErrorOf(Compile("__global__ void add(int) {}", "ad")),
+              HasSubstr("did you mean \"add\"?"));
+  EXPECT_THAT(ErrorOf(Compile("__global__ void k(int) {}\n__global__ void k(float) {}", "k")),
+              HasSubstr("overloaded"));
   EXPECT_THAT(ErrorOf(Compile("\n__global__ void k() { x; }", "k")), HasSubstr("k.cu:2: error"));
 }
 

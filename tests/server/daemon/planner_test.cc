@@ -57,7 +57,8 @@ TEST(Planner, GivesBothApisTheSameLaunch) {
   EXPECT_EQ(plan.params().at("n"), 1001);
   EXPECT_EQ(plan.settings().cache(), v1::Settings::COLD);
   const v1::VariantPlan& cuda = plan.variants(0);
-  EXPECT_EQ(cuda.launches(0).geometry().ShortDebugString(), "threads: 1024 group: 256 requested_threads: 1001");
+  EXPECT_EQ(cuda.launches(0).geometry().ShortDebugString(),
+            "threads: 1024 group: 256 requested_threads: 1001");
   EXPECT_EQ(cuda.launches(0).args(2).scalar(), "\xe9\x03");
   EXPECT_EQ(cuda.launches(0).DebugString(), plan.variants(1).launches(0).DebugString());
   EXPECT_EQ(cuda.buffers_size(), 2);
@@ -73,15 +74,19 @@ TEST(Planner, AGridCountsGroups) {
 TEST(Planner, WorksOutDefinesAndSplitsOptions) {
   const v1::Plan plan = PlanWithVariantKeys(R"(params = { tile = 32, extra = 3 }
     options = "-DA=1  -D 'B=x y'"
-    defines = { T = "tile * extra", REAL = "unsigned int", F = "0.5f", TWO = 2.0, K = "4Ki" })").value();
+    defines = { T = "tile * extra", REAL = "unsigned int", F = "0.5f", TWO = 2.0, K = "4Ki" })")
+                            .value();
   const v1::ProgramSource& program = plan.variants(1).program();
   EXPECT_THAT(program.options(), ElementsAre("-DA=1", "-D", "B=x y"));
-  EXPECT_EQ((std::map<std::string, std::string>(program.defines().begin(), program.defines().end())),
-            (std::map<std::string, std::string>{{"T", "96"}, {"REAL", "unsigned int"}, {"F", "0.5f"}, {"TWO", "2.0"}, {"K", "4096"}}));
+  EXPECT_EQ(
+      (std::map<std::string, std::string>(program.defines().begin(), program.defines().end())),
+      (std::map<std::string, std::string>{
+          {"T", "96"}, {"REAL", "unsigned int"}, {"F", "0.5f"}, {"TWO", "2.0"}, {"K", "4096"}}));
 }
 
 TEST(Planner, AnOutputWithAFillIsRestored) {
-  const v1::BufferPlan buffer = PlanWith("\"out\"", "\"out\", fill = 0").value().variants(0).buffers(1);
+  const v1::BufferPlan buffer =
+      PlanWith("\"out\"", "\"out\", fill = 0").value().variants(0).buffers(1);
   EXPECT_EQ(buffer.role(), v1::Buffer::INOUT);
   EXPECT_TRUE(buffer.has_fill_bits());
 }
@@ -93,36 +98,47 @@ TEST(Planner, RefusesAWrongJob) {
            {"n = 1000", "n = 40000", ":8: data.n.value is 40000, which short cannot hold"},
            {"count = 1 ", "count = 'n / 3' ", "round it with ceil()"},
            {"count = 1 ", "count = 1, atol = 2 ", ":7: data.unused.atol is for floating-point"},
-           {"count = 1 ", "count = 1, fill = 'i * 2' ", ":7: a fill over i or random() is not supported"},
-           {"\"y\", ", "\"yy\", ", R"(:11: launch.args names "yy", which is not in [data]; did you mean "y"?)"},
+           {"count = 1 ", "count = 1, fill = 'i * 2' ",
+            ":7: a fill over i or random() is not supported"},
+           {"\"y\", ", "\"yy\", ",
+            R"(:11: launch.args names "yy", which is not in [data]; did you mean "y"?)"},
            {"threads = [\"n\"]", "", "has no size"},
            {"group = [256]", "grid = [2]\ngroup = [1]", "not both"},
-           {"group = [256]", "group = [16, 16]", ":13: group has 2 dimensions, but the launch has 1"},
+           {"group = [256]", "group = [16, 16]",
+            ":13: group has 2 dimensions, but the launch has 1"},
            {"group = [256]", "group = [0]", ":13: group = \"0\" is 0, but must be at least 1"},
            {"kernel = \"k\"", "", "names no kernel"},
            {"tile = 16", "min = 16", ":3: \"min\" cannot name a parameter"},
-           {"\"k.cl\"", "\"k.cl\"\nparams = { tiel = 4 }", R"(:20: nothing uses the parameter "tiel"; did you mean "tile"?)"},
+           {"\"k.cl\"", "\"k.cl\"\nparams = { tiel = 4 }",
+            R"(:20: nothing uses the parameter "tiel"; did you mean "tile"?)"},
            {"\"k.cl\"", "\"k.cl\"\ndefines = { T = 'tile * SIZE' }", ":20: defines.T"}}) {
     const absl::StatusOr<v1::Plan> plan = PlanWith(from, to);
     EXPECT_TRUE(absl::IsInvalidArgument(plan.status())) << to;
     EXPECT_THAT(ErrorOf(plan), HasSubstr(error));
   }
-  EXPECT_THAT(ErrorOf(PlanWith("", "", {{"N", "1"}})), HasSubstr(R"(has no parameter "N"; did you mean "n"?)"));
+  EXPECT_THAT(ErrorOf(PlanWith("", "", {{"N", "1"}})),
+              HasSubstr(R"(has no parameter "N"; did you mean "n"?)"));
   EXPECT_THAT(ErrorOf(PlanWith("", "", {{"n", "1,000"}})), testing::StartsWith("--set: n = "));
   EXPECT_THAT(ErrorOf(PlanJob({}, {}, {}, Gpu())), HasSubstr("no variants"));
 }
 
 TEST(Planner, RulesOutOnlyTheVariantThatDoesNotFit) {
-  for (const auto& [from, to, culprit, error] : std::initializer_list<std::tuple<const char*, const char*, int, const char*>>{
+  for (const auto& [from, to, culprit, error] :
+       std::initializer_list<std::tuple<const char*, const char*, int, const char*>>{
            {"group = [256]", "", 0, "CUDA does not choose a group size"},
-           {"\"k.cl\"", "\"k.cl\"\nlaunch = { group = [2048] }", 1, ":20: a group of 2,048 threads is more than this device's 1,024"},
-           {"\"k.cl\"", "\"k.cl\"\nlaunch = { threads = [1, 1, 128], group = [1, 1, 128] }", 1, "at most [1024, 1024, 64]"},
-           {"threads = [\"n\"]\ngroup = [256]", "grid = [1, 70000]\ngroup = [1, 1]", 0, "grids are at most"},
-           {R"("float2", count = "n")", R"("float2", count = "40Mi")", 1, R"(:5: "x" takes 320 MiB, but in OpenCL)"}}) {
+           {"\"k.cl\"", "\"k.cl\"\nlaunch = { group = [2048] }", 1,
+            ":20: a group of 2,048 threads is more than this device's 1,024"},
+           {"\"k.cl\"", "\"k.cl\"\nlaunch = { threads = [1, 1, 128], group = [1, 1, 128] }", 1,
+            "at most [1024, 1024, 64]"},
+           {"threads = [\"n\"]\ngroup = [256]", "grid = [1, 70000]\ngroup = [1, 1]", 0,
+            "grids are at most"},
+           {R"("float2", count = "n")", R"("float2", count = "40Mi")", 1,
+            R"(:5: "x" takes 320 MiB, but in OpenCL)"}}) {
     const v1::Plan plan = PlanWith(from, to).value();
     EXPECT_EQ(plan.variants(culprit).outcome().status(), VariantResult::INVALID) << to;
     EXPECT_THAT(plan.variants(culprit).outcome().message(), HasSubstr(error));
-    EXPECT_EQ(plan.variants(1 - culprit).outcome().status(), VariantResult::STATUS_UNSPECIFIED) << to;
+    EXPECT_EQ(plan.variants(1 - culprit).outcome().status(), VariantResult::STATUS_UNSPECIFIED)
+        << to;
   }
 }
 

@@ -12,7 +12,8 @@ namespace {
 using testing::HasSubstr;
 
 // The indices of the selected devices, or the error.
-std::string Select(const v1::Inventory& inventory, const std::string& selector, bool every_gpu = false) {
+std::string Select(const v1::Inventory& inventory, const std::string& selector,
+                   bool every_gpu = false) {
   const auto devices = SelectDevices(inventory, selector, every_gpu);
   if (!devices.ok()) return ErrorOf(devices);
   std::string indices;
@@ -33,7 +34,8 @@ TEST(DeviceSelection, BySelector) {
   EXPECT_EQ(Select(host, "gpu-bb"), "1");
   EXPECT_EQ(Select(host, "4090"), "1");
   EXPECT_EQ(Select(host, "nvidia"), "01");
-  EXPECT_THAT(Select(host, "4"), HasSubstr("no device matches \"4\"; this host has 0 (NVIDIA H100), 1"));
+  EXPECT_THAT(Select(host, "4"),
+              HasSubstr("no device matches \"4\"; this host has 0 (NVIDIA H100), 1"));
 }
 
 TEST(DeviceSelection, TheCpuOnlyWhereThereIsNoGpu) {
@@ -46,7 +48,8 @@ TEST(DeviceSelection, TheCpuOnlyWhereThereIsNoGpu) {
 }
 
 TEST(UnknownFields, AreFoundAtAnyDepth) {
-  auto request = Parse<v1::BenchmarkRequest>("job { variants { launches {} defines { key: 'a' value {} } } }");
+  auto request =
+      Parse<v1::BenchmarkRequest>("job { variants { launches {} defines { key: 'a' value {} } } }");
   EXPECT_EQ(FindUnknownField(request), std::nullopt);
   v1::Launch& launch = *request.mutable_job()->mutable_variants(0)->mutable_launches(0);
   v1::Launch::GetReflection()->MutableUnknownFields(&launch)->AddVarint(99, 1);
@@ -54,7 +57,8 @@ TEST(UnknownFields, AreFoundAtAnyDepth) {
 }
 
 TEST(UnknownFields, SoAreUnknownValuesOfEnums) {
-  EXPECT_EQ(FindUnknownField(Parse<v1::BenchmarkRequest>("settings { cache: 7 }")), "gpucmp.v1.Settings#1");
+  EXPECT_EQ(FindUnknownField(Parse<v1::BenchmarkRequest>("settings { cache: 7 }")),
+            "gpucmp.v1.Settings#1");
 }
 
 }  // namespace

@@ -17,11 +17,13 @@ std::string Fit(const std::string& arg, const std::string& parameter) {
 }
 
 TEST(Arguments, TheErrorShowsTheSignature) {
-  EXPECT_EQ(ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>("args_place: 'job.toml:14' args {}"),
-                                Parse<v1::KernelInfo>("name: 'add' parameters { declaration: 'float* a' }"
-                                                      "parameters { declaration: 'int n' }"))),
-            "job.toml:14: kernel \"add\" takes 2 arguments, but launch.args lists 1; list one name from [data] "
-            "for each\n  add(float* a, int n)");
+  EXPECT_EQ(
+      ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>("args_place: 'job.toml:14' args {}"),
+                          Parse<v1::KernelInfo>("name: 'add' parameters { declaration: 'float* a' }"
+                                                "parameters { declaration: 'int n' }"))),
+      "job.toml:14: kernel \"add\" takes 2 arguments, but launch.args lists 1; list one name from "
+      "[data] "
+      "for each\n  add(float* a, int n)");
 }
 
 TEST(Arguments, HarmlessDifferencesPass) {
@@ -32,26 +34,38 @@ TEST(Arguments, HarmlessDifferencesPass) {
 }
 
 TEST(Arguments, MisfitsDoNot) {
-  EXPECT_THAT(Fit("type: 'long' scalar: '12345678'", "kind: POINTER type: 'long'"), HasSubstr("it is a scalar"));
-  EXPECT_THAT(Fit("type: 'long' buffer: 0", "kind: VALUE type: 'long'"), HasSubstr("it is a buffer"));
-  EXPECT_THAT(Fit("type: 'int' buffer: 0", "kind: POINTER type: 'float'"), HasSubstr("make it float"));
-  EXPECT_THAT(Fit("type: 'float' buffer: 0", "kind: POINTER type: 'double'"), HasSubstr("make it double"));
-  EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'float'"), HasSubstr("make it float"));
-  EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'int2'"), HasSubstr("make it int2"));
-  EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'S' size_bytes: 16"), HasSubstr("16 bytes"));
-  EXPECT_THAT(Fit("type: 'int' scalar: '123\\377'", "kind: VALUE type: 'uint'"), HasSubstr("value does not fit"));
+  EXPECT_THAT(Fit("type: 'long' scalar: '12345678'", "kind: POINTER type: 'long'"),
+              HasSubstr("it is a scalar"));
+  EXPECT_THAT(Fit("type: 'long' buffer: 0", "kind: VALUE type: 'long'"),
+              HasSubstr("it is a buffer"));
+  EXPECT_THAT(Fit("type: 'int' buffer: 0", "kind: POINTER type: 'float'"),
+              HasSubstr("make it float"));
+  EXPECT_THAT(Fit("type: 'float' buffer: 0", "kind: POINTER type: 'double'"),
+              HasSubstr("make it double"));
+  EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'float'"),
+              HasSubstr("make it float"));
+  EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'int2'"),
+              HasSubstr("make it int2"));
+  EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'S' size_bytes: 16"),
+              HasSubstr("16 bytes"));
+  EXPECT_THAT(Fit("type: 'int' scalar: '123\\377'", "kind: VALUE type: 'uint'"),
+              HasSubstr("value does not fit"));
   EXPECT_THAT(Fit("type: 'int' buffer: 0", "kind: OTHER"), HasSubstr("local memory"));
 }
 
 TEST(Arguments, ARequiredGroupMustBeGiven) {
   const auto kernel = Parse<v1::KernelInfo>("required_group: [8, 8, 1]");
-  EXPECT_EQ(ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>("geometry { group: [8, 8] }"), kernel)), "OK");
-  EXPECT_THAT(ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>("geometry { group: 64 }"), kernel)), HasSubstr("[8, 8, 1]"));
+  EXPECT_EQ(ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>("geometry { group: [8, 8] }"), kernel)),
+            "OK");
+  EXPECT_THAT(ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>("geometry { group: 64 }"), kernel)),
+              HasSubstr("[8, 8, 1]"));
 }
 
 template <typename Value>
-Difference Diff(const char* type, const std::vector<Value>& a, const std::vector<Value>& b, double rtol, double atol = 0) {
-  return Compare(ParseType(type).value(), std::as_bytes(std::span(a)), std::as_bytes(std::span(b)), rtol, atol);
+Difference Diff(const char* type, const std::vector<Value>& a, const std::vector<Value>& b,
+                double rtol, double atol = 0) {
+  return Compare(ParseType(type).value(), std::as_bytes(std::span(a)), std::as_bytes(std::span(b)),
+                 rtol, atol);
 }
 
 TEST(Difference, FloatsHaveATolerance) {
@@ -67,7 +81,10 @@ TEST(Difference, FloatsHaveATolerance) {
 
 TEST(Difference, NanMatchesOnlyNan) {
   EXPECT_EQ(Diff<float>("float", {NAN, INFINITY}, {-NAN, INFINITY}, 1e-4).mismatches, 0);
-  EXPECT_EQ(Diff<float>("float", {NAN, 1, INFINITY, 1, INFINITY}, {1, NAN, 1, INFINITY, -INFINITY}, 1e9, 1e9).mismatches, 5);
+  EXPECT_EQ(Diff<float>("float", {NAN, 1, INFINITY, 1, INFINITY}, {1, NAN, 1, INFINITY, -INFINITY},
+                        1e9, 1e9)
+                .mismatches,
+            5);
 }
 
 TEST(Difference, FindsTheFirstMismatchAcrossThreads) {

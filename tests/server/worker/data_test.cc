@@ -38,17 +38,20 @@ class Data : public EachBackend {
   // Runs a built-in job's variant of this API once, and gives each buffer before and after.
   template <typename Value>
   std::array<std::vector<std::vector<Value>>, 2> RunBuiltin(const std::string& name) {
-    const v1::Plan plan = PlanJob(LoadBuiltin(name).value(), {{"n", "10007"}}, {}, device()).value();
+    const v1::Plan plan =
+        PlanJob(LoadBuiltin(name).value(), {{"n", "10007"}}, {}, device()).value();
     const v1::VariantPlan& own = plan.variants(GetParam() == v1::CUDA ? 0 : 1);
     v1::VariantResult result;
     BufferPool pool(runtime());
-    Variant variant{0, &own, &result, &runtime(), &pool, runtime().programs().Get(own.program()).value().loaded};
+    Variant variant{0,          &own,  &result,
+                    &runtime(), &pool, runtime().programs().Get(own.program()).value().loaded};
     const Binding binding = Bind(variant).value();
     std::array<std::vector<std::vector<Value>>, 2> contents;
     for (int after = 0; after < 2; ++after) {
       EXPECT_EQ(ErrorOf(after == 0 ? runtime().Run(binding.fill) : RunChecked(variant)), "OK");
       for (const Buffer* buffer : binding.buffers) {
-        contents[after].push_back(Contents<Value>(buffer->contents(), buffer->region().bytes / sizeof(Value)));
+        contents[after].push_back(
+            Contents<Value>(buffer->contents(), buffer->region().bytes / sizeof(Value)));
       }
     }
     EXPECT_THAT(result.findings(), testing::IsEmpty());
@@ -69,13 +72,15 @@ TEST_P(Data, FloatsAreTheSameOnEveryDevice) {
       uint64_t found = 0;
       std::memcpy(&found, &bytes[at], width);
       const uint64_t random = words[at / 8] >> (at % 8 * 8) << (64 - 8 * width) >> (64 - precision);
-      ASSERT_EQ(DecodeLane(buffer.type(), found), std::ldexp(random, -precision)) << type << " at byte " << at;
+      ASSERT_EQ(DecodeLane(buffer.type(), found), std::ldexp(random, -precision))
+          << type << " at byte " << at;
     }
   }
 }
 
 TEST_P(Data, IntegersAreBelowAHundred) {
-  const auto values = Contents<int16_t>(Filled("name: 'x' count: 20001 type: 'short'").contents(), 20001);
+  const auto values =
+      Contents<int16_t>(Filled("name: 'x' count: 20001 type: 'short'").contents(), 20001);
   EXPECT_EQ(std::ranges::min(values), 0);
   EXPECT_EQ(std::ranges::max(values), 99);
   EXPECT_NEAR(std::reduce(values.begin(), values.end(), 0.0) / 20001, 49.5, 1);
@@ -100,7 +105,8 @@ TEST_P(Data, InspectionSeesEverySingleByte) {
   EXPECT_EQ(changed.changed, 1);
   EXPECT_NE(changed.digest, untouched.digest);
   EXPECT_EQ(changed.first_damage, UINT64_MAX);
-  for (const size_t offset : {end + support::kGuardBytes - 1, end, support::kGuardBytes - 1, size_t{0}}) {
+  for (const size_t offset :
+       {end + support::kGuardBytes - 1, end, support::kGuardBytes - 1, size_t{0}}) {
     const support::Tally damaged = flip(offset);
     EXPECT_EQ(damaged.first_damage, offset);
     EXPECT_EQ(damaged.digest, changed.digest);
@@ -129,7 +135,8 @@ TEST_P(Data, PowerSpectrum) {
 
 // The transform as H.264's matrix, in halves, where the kernels have a butterfly.
 int Transformed(int k, const std::array<int, 4>& values) {
-  constexpr std::array<std::array<int, 4>, 4> kHalves = {{{2, 2, 2, 1}, {2, 1, -2, -2}, {2, -1, -2, 2}, {2, -2, 2, -1}}};
+  constexpr std::array<std::array<int, 4>, 4> kHalves = {
+      {{2, 2, 2, 1}, {2, 1, -2, -2}, {2, -1, -2, 2}, {2, -2, 2, -1}}};
   int sum = 0;
   for (int j = 0; j < 4; ++j) {
     const int weight = kHalves[k][j];

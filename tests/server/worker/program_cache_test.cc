@@ -13,14 +13,18 @@ using Costs = v1::ColdCosts;
 class FakeCompiler final : public Backend {
  public:
   std::string CompilerIdentity() const override { return identity; }
-  absl::StatusOr<Program> Build(const v1::ProgramSource& source, const v1::ProgramImage* earlier) override {
+  absl::StatusOr<Program> Build(const v1::ProgramSource& source,
+                                const v1::ProgramImage* earlier) override {
     Program program;
     program.image.set_code(earlier != nullptr ? earlier->code() : source.source().content());
     return program;
   }
-  absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t /*bytes*/) override { return absl::UnimplementedError(""); }
+  absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t /*bytes*/) override {
+    return absl::UnimplementedError("");
+  }
   absl::StatusOr<std::span<std::byte>> Staging() override { return absl::UnimplementedError(""); }
-  absl::StatusOr<double> Run(std::span<const Launch> /*before*/, std::span<const Launch> /*timed*/) override {
+  absl::StatusOr<double> Run(std::span<const Launch> /*before*/,
+                             std::span<const Launch> /*timed*/) override {
     return absl::UnimplementedError("");
   }
 
@@ -46,7 +50,8 @@ TEST(ProgramCache, EverythingThatAffectsABuildIsInTheKey) {
 TEST(ProgramCache, DropsTheLeastRecentlyUsed) {
   FakeCompiler compiler;
   ProgramCache cache(compiler, {}, {"", 0}, 2);
-  for (const char* source : {"options: 'a'", "options: 'b'", "options: 'a'", "options: 'c'"}) Origin(cache, source);
+  for (const char* source : {"options: 'a'", "options: 'b'", "options: 'a'", "options: 'c'"})
+    Origin(cache, source);
   EXPECT_EQ(Origin(cache, "options: 'a'"), Costs::MEMORY_CACHE);
   EXPECT_EQ(Origin(cache, "options: 'b'"), Costs::COMPILED);
 }
