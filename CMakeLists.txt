@@ -16,7 +16,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # GCC 12 sees overlapping copies in std::string where there are none (its bug 105329).
-add_compile_options(-Wall -Wextra $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+add_compile_options(-Wall -Wextra -Wold-style-cast $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 # An RPATH, unlike a RUNPATH, also finds the libraries of the package's libraries.

@@ -46,7 +46,12 @@ absl::Status Invoke(const std::string& socket_path, const Call& call) {
   fcntl(socket->get(), F_SETFL, O_NONBLOCK);
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(limits::kMessageBytes);
-  Stub stub(grpc::CreateCustomInsecureChannelFromFd("gpucmpd", socket->Release(), arguments));
+  // The latest channel is never destroyed. With the last one gRPC would join a thread for each
+  // core,
+  // and start them all again for the next.
+  static auto* const channel = new std::shared_ptr<grpc::Channel>;
+  *channel = grpc::CreateCustomInsecureChannelFromFd("gpucmpd", socket->Release(), arguments);
+  Stub stub(*channel);
   grpc::ClientContext context;
   const OnInterrupt cancel([&] { context.TryCancel(); });
   const grpc::Status status = call(stub, context);

@@ -10,6 +10,7 @@
 namespace gpucmp {
 
 // The calls of one gpucmpd. Each makes a connection of its own, and an interrupt cancels it.
+// The process makes one call at a time.
 class Daemon {
  public:
   // The daemons that --on names; the private one if it names none.

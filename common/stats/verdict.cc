@@ -17,7 +17,7 @@ double LaunchedThreads(const v1::VariantResult& variant) {
   double total = 0;
   for (const v1::LaunchRecord& launch : variant.launches()) {
     const auto& threads = launch.geometry().threads();
-    total += std::accumulate(threads.begin(), threads.end(), 1.0, std::multiplies<double>());
+    total += std::accumulate(threads.begin(), threads.end(), 1.0, std::multiplies());
   }
   return total;
 }

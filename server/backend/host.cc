@@ -40,8 +40,9 @@ Host JoinDevices(const absl::StatusOr<std::vector<FoundDevice>>& cuda,
                  const std::vector<FoundDevice>& opencl, bool nvidia_present) {
   std::vector<FoundDevice> all = cuda.value_or(std::vector<FoundDevice>());
   all.insert(all.end(), opencl.begin(), opencl.end());
-  std::ranges::stable_partition(
-      all, [](const FoundDevice& found) { return found.device.kind() == v1::Device::GPU; });
+  std::stable_partition(all.begin(), all.end(), [](const FoundDevice& found) {
+    return found.device.kind() == v1::Device::GPU;
+  });
   const bool reached = std::ranges::any_of(all, &FoundDevice::nvidia);
 
   Host host;

@@ -6,9 +6,11 @@
 namespace gpucmp {
 namespace {
 
-constexpr size_t kPageBytes = 4096;
-// Room to move in. Even memory that the driver hands out again is then used in a new way.
-constexpr size_t kSlackBytes = size_t{1} << 20;
+constexpr size_t kStepBytes = 4096;
+constexpr size_t kLeastSlackBytes = size_t{256} << 10;
+// GPUs map memory in pages of this size. A small buffer that straddles two costs a kernel another
+// 0.3 µs, so allocations are whole pages and buffers move within them.
+constexpr size_t kPageBytes = size_t{2} << 20;
 
 uint64_t Repeat(uint64_t lane, int width) {
   for (int bits = 8 * width; bits < 64; bits *= 2) lane |= lane << bits;
@@ -46,14 +48,16 @@ Buffer::Buffer(Runtime& runtime, v1::BufferPlan plan)
 
 absl::Status Buffer::Move(std::mt19937_64& random) {
   contents_.reset();
+  const size_t needed = region_.bytes + 2 * support::kGuardBytes;
+  const size_t size = (needed + kLeastSlackBytes + kPageBytes - 1) / kPageBytes * kPageBytes;
+  const size_t slack = size - needed;
   // A small buffer finds a new place within its slack, which costs no call to the driver.
-  if (memory_ == nullptr || region_.bytes > kSlackBytes / 4) {
+  if (memory_ == nullptr || region_.bytes > slack / 4) {
     // Made while the old one is held, so that it cannot be the same memory.
-    ASSIGN_OR_RETURN(memory_, runtime_.backend().Allocate(region_.bytes + 2 * support::kGuardBytes +
-                                                          kSlackBytes));
+    ASSIGN_OR_RETURN(memory_, runtime_.backend().Allocate(size));
     region_.memory = memory_.get();
   }
-  region_.start = random() % (kSlackBytes / kPageBytes) * kPageBytes;
+  region_.start = random() % (slack / kStepBytes) * kStepBytes;
   ASSIGN_OR_RETURN(contents_, memory_->View(region_.start + support::kGuardBytes, region_.bytes));
   return absl::OkStatus();
 }

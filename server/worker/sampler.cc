@@ -14,7 +14,7 @@ namespace {
 
 // Short kernels need many samples to average the timer's jitter, and long ones few.
 int SamplesInBlock(double run_ns) {
-  return run_ns < 20e3 ? 9 : run_ns < 100e3 ? 5 : run_ns < 2e6 ? 3 : 1;
+  return run_ns < 20e3 ? 7 : run_ns < 100e3 ? 5 : run_ns < 2e6 ? 3 : 1;
 }
 
 // The canary, then an empty kernel and the variant by turns.
@@ -36,8 +36,11 @@ absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announc
   };
   ASSIGN_OR_RETURN(const double canary_ns, time({&runtime.canary(), 1}));
   block.set_canary_ns(canary_ns);
-  for (int i = 0; i < std::max(samples, 3); ++i) {
-    ASSIGN_OR_RETURN(*block.mutable_floor_ns()->Add(), time({&runtime.nothing(), 1}));
+  const int floors = std::clamp(samples, 3, 5);
+  for (int i = 0; i < std::max(samples, floors); ++i) {
+    if (i < floors) {
+      ASSIGN_OR_RETURN(*block.mutable_floor_ns()->Add(), time({&runtime.nothing(), 1}));
+    }
     if (i >= samples) continue;
     RETURN_IF_ERROR(runtime.Run(binding.restore));
     ASSIGN_OR_RETURN(*block.mutable_raw_ns()->Add(), time(binding.run));

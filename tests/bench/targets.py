@@ -188,7 +188,7 @@ class Bench:
         return daemon, worker, sum(map(float, subprocess.check_output(query).split()))
 
     def memory(self) -> None:
-        """10,000 jobs of changing size; every hundredth is a new program, so the cache turns over."""
+        """10,000 jobs of changing size; every hundredth is a new program for the cache."""
         job = builtin("copy")
         usage = []
         for batch in range(100):

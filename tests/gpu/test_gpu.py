@@ -104,7 +104,7 @@ def test_spills_are_reported_in_both_apis(user, job):
         ("y[i] = x[i];", "", 1, "DIFFERENT"),
         ("y[i] = 2 * x[i]; y[n] = 0;", "", 1, "IDENTICAL"),
         ("y[(long long)n << 30] = 0;", "", 3, "UNCHECKED"),
-        ("extern __shared__ float s[]; s[20000 + threadIdx.x] = x[i]; y[i] = 2 * s[20000 + threadIdx.x];",
+        ("extern __shared__ volatile float s[]; s[20000 + i] = x[i]; y[i] = 2 * s[20000 + i];",
          "launch = { shared_bytes = 90000 }", 0, "IDENTICAL"),
         ("y[i] = 0;", "launch = { shared_bytes = 9000000 }", 2, "UNCHECKED"),
         ("y[i] = 0;", 'options = "-arch=sm_75"', 2, "UNCHECKED"),

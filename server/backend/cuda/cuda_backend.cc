@@ -195,7 +195,7 @@ class CudaBackend final : public Backend {
     const CUresult result =
         cu_.cuLaunchKernel(kernel.function, grid[0], grid[1], grid[2], group[0], group[1], group[2],
                            shared, stream_.get(), const_cast<void**>(args.data()), nullptr);
-    const absl::Status status = cu_.Check(result, "launching");
+    absl::Status status = cu_.Check(result, "launching");
     if (result != CUDA_ERROR_INVALID_VALUE && result != CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
       return status;
     return absl::InvalidArgumentError(absl::StrCat(

@@ -148,7 +148,7 @@ class OpenClBackend final : public Backend {
         queue_(), kernel(), geometry.threads_size(), nullptr, geometry.threads().data(),
         geometry.group().empty() ? nullptr : geometry.group().data(), 0, nullptr,
         event == nullptr ? nullptr : &(*event)());
-    const absl::Status status = CheckCl(code, "launching");
+    absl::Status status = CheckCl(code, "launching");
     if (code != CL_INVALID_WORK_GROUP_SIZE && code != CL_INVALID_WORK_ITEM_SIZE &&
         code != CL_INVALID_GLOBAL_WORK_SIZE && code != CL_OUT_OF_RESOURCES) {
       return status;

@@ -14,7 +14,7 @@ namespace gpucmp {
 namespace {
 
 // Room for a buffer's guard zones and for moving it.
-constexpr double kBufferOverhead = 2 << 20;
+constexpr double kBufferOverhead = 3 << 20;
 
 std::string LaunchMisfit(const v1::Geometry& geometry, const v1::ApiSupport& support) {
   if (geometry.group().empty() && support.api() == v1::CUDA) {
