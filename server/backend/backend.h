@@ -66,7 +66,7 @@ class Backend {
   virtual absl::StatusOr<Program> Build(const v1::ProgramSource& source,
                                         const v1::ProgramImage* earlier) = 0;
 
-  // Fails with ResourceExhausted, here or at first use, when the device's memory is full.
+  // Fails with ResourceExhausted when the device's memory is full.
   virtual absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t bytes) = 0;
 
   // Host memory that the device copies to and from at full speed; the same on every call.

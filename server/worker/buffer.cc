@@ -1,5 +1,7 @@
 #include "server/worker/buffer.h"
 
+#include <algorithm>
+
 #include "common/hash.h"
 #include "common/status_macros.h"
 
@@ -11,6 +13,13 @@ constexpr size_t kLeastSlackBytes = size_t{256} << 10;
 // GPUs map memory in pages of this size. A small buffer that straddles two costs a kernel another
 // 0.3 µs, so allocations are whole pages and buffers move within them.
 constexpr size_t kPageBytes = size_t{2} << 20;
+
+constexpr size_t kMostHomes = 4;
+
+size_t SlackFor(size_t bytes) {
+  const size_t needed = bytes + 2 * support::kGuardBytes;
+  return (needed + kLeastSlackBytes + kPageBytes - 1) / kPageBytes * kPageBytes - needed;
+}
 
 uint64_t Repeat(uint64_t lane, int width) {
   for (int bits = 8 * width; bits < 64; bits *= 2) lane |= lane << bits;
@@ -44,21 +53,25 @@ Buffer::Buffer(Runtime& runtime, v1::BufferPlan plan)
     : runtime_(runtime),
       plan_(std::move(plan)),
       type_(ParseType(plan_.type()).value()),
-      region_(FirstContents(plan_, type_)) {}
+      region_(FirstContents(plan_, type_)),
+      slack_bytes_(SlackFor(region_.bytes)) {}
 
-absl::Status Buffer::Move(std::mt19937_64& random) {
-  contents_.reset();
-  const size_t needed = region_.bytes + 2 * support::kGuardBytes;
-  const size_t size = (needed + kLeastSlackBytes + kPageBytes - 1) / kPageBytes * kPageBytes;
-  const size_t slack = size - needed;
-  // A small buffer finds a new place within its slack, which costs no call to the driver.
-  if (memory_ == nullptr || region_.bytes > slack / 4) {
-    // Made while the old one is held, so that it cannot be the same memory.
-    ASSIGN_OR_RETURN(memory_, runtime_.backend().Allocate(size));
-    region_.memory = memory_.get();
+absl::Status Buffer::Move(std::mt19937_64& random, uint64_t& spare_bytes) {
+  const size_t size = region_.bytes + 2 * support::kGuardBytes + slack_bytes_;
+  if (homes_.empty()) {
+    ASSIGN_OR_RETURN(std::unique_ptr<Memory> home, runtime_.backend().Allocate(size));
+    homes_.push_back(std::move(home));
+  } else if (!small() && homes_.size() < kMostHomes && size <= spare_bytes) {
+    absl::StatusOr<std::unique_ptr<Memory>> home = runtime_.backend().Allocate(size);
+    // On a device that others have filled, one home must do.
+    if (!absl::IsResourceExhausted(home.status())) RETURN_IF_ERROR(home.status());
+    spare_bytes = home.ok() ? spare_bytes - size : 0;
+    if (home.ok()) homes_.push_back(*std::move(home));
   }
-  region_.start = random() % (slack / kStepBytes) * kStepBytes;
-  ASSIGN_OR_RETURN(contents_, memory_->View(region_.start + support::kGuardBytes, region_.bytes));
+  Memory& home = *homes_[moves_++ % homes_.size()];
+  region_.memory = &home;
+  region_.start = random() % (slack_bytes_ / kStepBytes) * kStepBytes;
+  ASSIGN_OR_RETURN(contents_, home.View(region_.start + support::kGuardBytes, region_.bytes));
   return absl::OkStatus();
 }
 
@@ -66,7 +79,7 @@ absl::StatusOr<Buffer*> BufferPool::Get(const v1::BufferPlan& plan) {
   const std::string key = plan.SerializeAsString();
   if (!buffers_.contains(key)) {
     auto buffer = std::make_unique<Buffer>(runtime_, plan);
-    RETURN_IF_ERROR(buffer->Move(random_));
+    RETURN_IF_ERROR(buffer->Move(random_, spare_bytes_));
     buffers_[key] = std::move(buffer);
   }
   return buffers_[key].get();
@@ -77,8 +90,12 @@ std::unique_ptr<Buffer> BufferPool::Take(const v1::BufferPlan& plan) {
 }
 
 absl::Status BufferPool::MoveAll() {
-  for (const auto& [key, buffer] : buffers_) RETURN_IF_ERROR(buffer->Move(random_));
+  for (const auto& [key, buffer] : buffers_) RETURN_IF_ERROR(buffer->Move(random_, spare_bytes_));
   return absl::OkStatus();
+}
+
+bool BufferPool::AllSmall() const {
+  return std::ranges::all_of(buffers_, [](const auto& entry) { return entry.second->small(); });
 }
 
 }  // namespace gpucmp

@@ -4,6 +4,7 @@
 #include <memory>
 #include <random>
 #include <string>
+#include <vector>
 
 #include "common/job/type.h"
 #include "server/worker/runtime.h"
@@ -16,8 +17,13 @@ class Buffer {
   // It has no memory until Move().
   Buffer(Runtime& runtime, v1::BufferPlan plan);
 
-  // Gives it a new place, with undefined contents.
-  absl::Status Move(std::mt19937_64& random);
+  // Gives it a new place, with undefined contents: in new memory while `spare_bytes` allows and is
+  // drawn on, and then elsewhere in memory that it has had. It frees nothing, because the driver
+  // clears freed memory in the background and so slows kernels down.
+  absl::Status Move(std::mt19937_64& random, uint64_t& spare_bytes);
+
+  // Whether it has so much room around it that it never needs new memory.
+  bool small() const { return 4 * region_.bytes <= slack_bytes_; }
 
   const v1::BufferPlan& plan() const { return plan_; }
   Type type() const { return type_; }
@@ -31,24 +37,31 @@ class Buffer {
   v1::BufferPlan plan_;
   Type type_;
   Region region_;
-  std::unique_ptr<Memory> memory_;
-  std::unique_ptr<Memory> contents_;  // A view, so after memory_.
+  size_t slack_bytes_;
+  size_t moves_ = 0;
+  std::vector<std::unique_ptr<Memory>> homes_;
+  std::unique_ptr<Memory> contents_;  // A view, so after homes_.
 };
 
 // The buffers of one job in one API. Variants share a buffer where they plan it alike, so their
 // difference does not include that of its place.
 class BufferPool {
  public:
-  explicit BufferPool(Runtime& runtime) : runtime_(runtime) {}
+  // Beside the buffers themselves it takes a sixteenth of the device's memory at most.
+  BufferPool(Runtime& runtime, const v1::Device& device)
+      : runtime_(runtime), spare_bytes_(device.memory_bytes() / 16) {}
 
   // The buffer stays valid until it is taken.
   absl::StatusOr<Buffer*> Get(const v1::BufferPlan& plan);
   // Removes a buffer that Get() has made; the next Get() makes another.
   std::unique_ptr<Buffer> Take(const v1::BufferPlan& plan);
   absl::Status MoveAll();
+  // Whether moving and filling all buffers takes mere microseconds.
+  bool AllSmall() const;
 
  private:
   Runtime& runtime_;
+  uint64_t spare_bytes_;
   std::mt19937_64 random_{std::random_device()()};
   std::map<std::string, std::unique_ptr<Buffer>> buffers_;
 };

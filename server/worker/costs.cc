@@ -35,7 +35,7 @@ absl::Status MeasureCosts(const Variant& variant) {
   Runtime& runtime = *variant.runtime;
   ASSIGN_OR_RETURN(const Binding binding, Bind(variant));
   ASSIGN_OR_RETURN(const std::span<std::byte> staging, runtime.backend().Staging());
-  // OpenCL allocates at first use, which is no part of a transfer.
+  // A CPU's pages are mapped at first touch, which is no part of a transfer.
   RETURN_IF_ERROR(runtime.Run(binding.fill));
   v1::ColdCosts& cold = *variant.result->mutable_cold();
   Stopwatch stopwatch;

@@ -76,12 +76,13 @@ class Measurement {
         continue;
       }
       announce_(v1::Activity::BUILDING, index, 0);
-      Variant variant{.index = index,
-                      .plan = &plan_.variants(index),
-                      .result = &result,
-                      .runtime = *runtime,
-                      .pool = &pools_.try_emplace(result.api(), **runtime).first->second,
-                      .program = nullptr};
+      Variant variant{
+          .index = index,
+          .plan = &plan_.variants(index),
+          .result = &result,
+          .runtime = *runtime,
+          .pool = &pools_.try_emplace(result.api(), **runtime, plan_.device()).first->second,
+          .program = nullptr};
       Build(variant);
       if (Runnable(result)) variants_.push_back(std::move(variant));
     }

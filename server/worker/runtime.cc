@@ -1,9 +1,11 @@
 #include "server/worker/runtime.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/str_cat.h"
 #include "common/embedded_files.h"
+#include "common/stats/estimate.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 
@@ -72,6 +74,26 @@ absl::StatusOr<double> Runtime::Time(std::span<const Launch> launches, v1::Setti
   return backend_->Run({cache == v1::Settings::COLD ? &flush_ : &spin_, 1}, launches);
 }
 
+absl::Status Runtime::Settle() {
+  if (flush_memory_ == nullptr) return absl::OkStatus();
+  const Stopwatch stopwatch;
+  double flush_ns = 0;
+  do {
+    ASSIGN_OR_RETURN(flush_ns, TimeFlush());
+  } while (flush_ns > 1.05 * best_flush_ns_ && stopwatch.Seconds() < 0.5);
+  // If it stayed slow the clocks have changed, and the next job must not wait for the old ones.
+  if (flush_ns < best_flush_ns_ || flush_ns > 1.05 * best_flush_ns_) best_flush_ns_ = flush_ns;
+  return absl::OkStatus();
+}
+
+absl::StatusOr<double> Runtime::TimeFlush() {
+  std::array<double, 3> times{};
+  for (double& time : times) {
+    ASSIGN_OR_RETURN(time, Time({&flush_, 1}, v1::Settings::WARM));
+  }
+  return Median(times);
+}
+
 absl::Status Runtime::LoadSupport(const v1::Device& device) {
   ASSIGN_OR_RETURN(const ProgramCache::Found found, programs_.Get(SupportSource()));
   support_ = found.loaded;
@@ -102,7 +124,9 @@ absl::Status Runtime::PrepareFlush(const v1::Device& device) {
   const Launch fill = FillLaunch({.memory = flush_memory_.get(),
                                   .bytes = groups * kGroupBytes - 2 * support::kGuardBytes,
                                   .pattern = support::kNoise});
-  return Run({&fill, 1});
+  RETURN_IF_ERROR(Run({&fill, 1}));
+  ASSIGN_OR_RETURN(best_flush_ns_, TimeFlush());
+  return absl::OkStatus();
 }
 
 Launch Runtime::FillLaunch(const Region& region) const {

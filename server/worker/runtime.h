@@ -40,16 +40,21 @@ class Runtime {
 
   // Runs launches without timing them, and waits.
   absl::Status Run(std::span<const Launch> launches) {
-    return backend_->Run(launches, {}).status();
+    return launches.empty() ? absl::OkStatus() : backend_->Run(launches, {}).status();
   }
 
   // What the timer reads for `launches`, floor included, with the cache in the given state.
   absl::StatusOr<double> Time(std::span<const Launch> launches, v1::Settings::Cache cache);
 
+  // Waits, for half a second at most, until the GPU's memory is as fast as it has been. The driver
+  // clears freed memory in the background, which slows a kernel that is bound by memory by 8%.
+  absl::Status Settle();
+
  private:
   Runtime(std::unique_ptr<Backend> backend, const v1::Device& device, DiskCache disk);
   absl::Status LoadSupport(const v1::Device& device);
   absl::Status PrepareFlush(const v1::Device& device);
+  absl::StatusOr<double> TimeFlush();
   Launch SupportLaunch(support::KernelId kernel, uint64_t groups, std::vector<Argument> args) const;
   Launch RegionLaunch(support::KernelId kernel, const Region& region) const;
 
@@ -59,6 +64,7 @@ class Runtime {
   std::shared_ptr<LoadedProgram> support_;
   std::unique_ptr<Memory> tallies_;
   std::unique_ptr<Memory> flush_memory_;
+  double best_flush_ns_ = 0;
   Launch flush_;
   Launch spin_;
   Launch canary_;

@@ -17,12 +17,22 @@ int SamplesInBlock(double run_ns) {
   return run_ns < 20e3 ? 7 : run_ns < 100e3 ? 5 : run_ns < 2e6 ? 3 : 1;
 }
 
+// Readies the buffers for the next sample. A short kernel's time changes by tenths of a microsecond
+// with their place, and small ones move for next to nothing, so they move for every sample.
+absl::Status Renew(const Variant& variant, v1::Settings::Cache cache, Binding& binding) {
+  if (cache == v1::Settings::WARM || !variant.pool->AllSmall())
+    return variant.runtime->Run(binding.restore);
+  RETURN_IF_ERROR(variant.pool->MoveAll());
+  ASSIGN_OR_RETURN(binding, Bind(variant));
+  return variant.runtime->Run(binding.fill);
+}
+
 // The canary, then an empty kernel and the variant by turns.
 absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announce& announce) {
   const int samples = SamplesInBlock(variant.run_ns);
   announce(v1::Activity::SAMPLING, variant.index, (samples + 1) * variant.plan->launches_size());
   Runtime& runtime = *variant.runtime;
-  ASSIGN_OR_RETURN(const Binding binding, Bind(variant));
+  ASSIGN_OR_RETURN(Binding binding, Bind(variant));
   RETURN_IF_ERROR(runtime.Run(binding.fill));
   // A warm cache must hold what a run leaves there, not what filling the buffers left.
   if (cache == v1::Settings::WARM) RETURN_IF_ERROR(runtime.Run(binding.run));
@@ -38,11 +48,12 @@ absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announc
   block.set_canary_ns(canary_ns);
   const int floors = std::clamp(samples, 3, 5);
   for (int i = 0; i < std::max(samples, floors); ++i) {
+    RETURN_IF_ERROR(Renew(variant, cache, binding));
     if (i < floors) {
       ASSIGN_OR_RETURN(*block.mutable_floor_ns()->Add(), time({&runtime.nothing(), 1}));
     }
     if (i >= samples) continue;
-    RETURN_IF_ERROR(runtime.Run(binding.restore));
+
     ASSIGN_OR_RETURN(*block.mutable_raw_ns()->Add(), time(binding.run));
   }
   variant.run_ns = Median(block.raw_ns());
@@ -57,6 +68,7 @@ size_t WhoseTurn(size_t round, size_t turn, size_t count) {
 
 absl::Status Sample(std::span<Variant> variants, const TelemetryReader& telemetry,
                     const Announce& announce, v1::Result& result) {
+  RETURN_IF_ERROR(variants[0].runtime->Settle());
   const Stopwatch stopwatch;
   StoppingRule rule;
   do {

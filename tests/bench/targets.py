@@ -99,13 +99,19 @@ class Bench:
         on_top = [
             run.seconds - times["worker_ns"] / 1e9 for run, times in zip(runs, elapsed, strict=True)
         ]
-        rpc = [(times["call_ns"] - times["daemon_ns"]) / 1e9 for times in elapsed]
         self.row(
             "client, daemon and RPC on top of the worker",
             spread_ms(on_top),
             median(on_top) <= 0.015,
         )
+        later = [
+            result["elapsed"] for result in json.loads(self.run(*["copy"] * 31).out)["results"][1:]
+        ]
+        first_rpc, rpc = (
+            [(t["call_ns"] - t["daemon_ns"]) / 1e9 for t in ts] for ts in (elapsed, later)
+        )
         self.row("RPC, with connecting", spread_ms(rpc), median(rpc) <= 0.002)
+        print(f"       a process's first RPC, in which gRPC starts threads: {spread_ms(first_rpc)}")
 
     def first(self) -> None:
         """The first command, with no daemon: with the disk caches filled, and with them empty."""
@@ -126,10 +132,18 @@ class Bench:
             )
         self.user.gpucmp("stop")
 
-    def verdicts(self, commands: list[tuple[object, ...]], runs: int) -> Counter[str]:
+    def verdicts(
+        self, commands: list[tuple[object, ...]], runs: int, expected: str
+    ) -> Counter[str]:
         verdicts: Counter[str] = Counter()
         for command in itertools.islice(itertools.cycle(commands), runs):
-            verdicts[self.run(*command).comparison["verdict"]] += 1
+            done = self.run(*command)
+            verdicts[done.comparison["verdict"]] += 1
+            if done.comparison["verdict"] != expected:
+                times = [variant["median_ns"] for variant in done.variants.values()]
+                print(
+                    f"       {done.comparison['verdict']}: {done.result['job']} {times}", flush=True
+                )
         return verdicts
 
     def itself(self) -> None:
@@ -148,7 +162,7 @@ class Bench:
         ):
             twins = [f"{source(job, api)}\ndefines = {{ TWIN = {twin} }}" for twin in (1, 2)]
             commands.append((with_variants(job, self.folder, *twins), "--set", size))
-        verdicts = self.verdicts(commands, 500)
+        verdicts = self.verdicts(commands, 500, "SAME")
         met = verdicts["FASTER"] + verdicts["SLOWER"] <= 5 and verdicts["SAME"] >= 475
         self.row("a kernel against itself, 500 runs", str(dict(verdicts)), met)
 
@@ -175,7 +189,7 @@ class Bench:
             commands += [pair(SPIN, SPIN, apis, "ns", ns) for ns in (1e5, 1e6)]
             commands.append(pair(CHAIN, CHAIN, apis[:1] * 2, "steps", 4000))
             commands.append(pair(memory, builtin("vector-add"), apis[:1] * 2, "used", 40e6))
-        verdicts = self.verdicts(commands, 200)
+        verdicts = self.verdicts(commands, 200, "SLOWER")
         self.row("a true 2% difference, 200 runs", str(dict(verdicts)), verdicts["SLOWER"] >= 190)
 
     def usage_mib(self) -> tuple[float, float, float]:

@@ -1,5 +1,7 @@
 """What needs an NVIDIA GPU."""
 
+import json
+import statistics
 import subprocess
 from pathlib import Path
 
@@ -136,3 +138,15 @@ def test_a_job_too_large_for_two_copies_says_so(user):
     done = user.run(ROOT / "kernels/idct", "--set", f"n={min(memory // 48, 2**32 - 1)}")
     assert done.status == 2
     assert "a copy for each API" in done.variants["cuda"]["message"]
+
+
+def test_clearing_freed_memory_does_not_slow_the_samples(user):
+    """The driver goes on clearing a large job's memory for a while after the job has ended."""
+    large = [ROOT / "kernels/power-spectrum", "--set", "n=16Mi"]
+    alone = user.run(*large).variants["cuda"]["median_ns"]
+    path = ROOT / "tests/jobs/large"
+    after = json.loads(user.run(path, *large).out)["results"][1]
+    for variant in after["variants"]:
+        first = statistics.median(variant["blocks"][0]["raw_ns"]) - variant["floor_ns"]
+        assert first == pytest.approx(variant["median_ns"], rel=0.025)
+    assert after["variants"][0]["median_ns"] == pytest.approx(alone, rel=0.01)

@@ -99,6 +99,10 @@ class OpenClBackend final : public Backend {
     cl_int code = CL_SUCCESS;
     cl::Buffer buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &code);
     RETURN_IF_ERROR(CheckCl(code, "allocating device memory"));
+    // Drivers take the memory only at first use, and only then say that there is none.
+    RETURN_IF_ERROR(
+        CheckCl(queue_.enqueueFillBuffer(buffer, cl_uchar{0}, 0, 1), "allocating device memory"));
+    RETURN_IF_ERROR(CheckCl(queue_.finish(), "allocating device memory"));
     return std::make_unique<OpenClMemory>(queue_, std::move(buffer));
   }
 

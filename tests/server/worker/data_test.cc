@@ -1,6 +1,7 @@
 // The data that kernels get, and the built-in jobs' outputs, against references on the host.
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "common/hash.h"
@@ -28,7 +29,7 @@ std::vector<uint64_t> Stream(uint64_t state, size_t count) {
 class Data : public EachBackend {
  protected:
   Buffer& Filled(const std::string& plan) {
-    if (!pool_) pool_.emplace(runtime());
+    if (!pool_) pool_.emplace(runtime(), device());
     Buffer& buffer = *pool_->Get(Parse<v1::BufferPlan>(plan)).value();
     const Launch fill = runtime().FillLaunch(buffer.region());
     EXPECT_TRUE(runtime().Run({&fill, 1}).ok());
@@ -42,7 +43,7 @@ class Data : public EachBackend {
         PlanJob(LoadBuiltin(name).value(), {{"n", "10007"}}, {}, device()).value();
     const v1::VariantPlan& own = plan.variants(GetParam() == v1::CUDA ? 0 : 1);
     v1::VariantResult result;
-    BufferPool pool(runtime());
+    BufferPool pool(runtime(), device());
     Variant variant{0,          &own,  &result,
                     &runtime(), &pool, runtime().programs().Get(own.program()).value().loaded};
     const Binding binding = Bind(variant).value();
@@ -111,6 +112,25 @@ TEST_P(Data, InspectionSeesEverySingleByte) {
     EXPECT_EQ(damaged.first_damage, offset);
     EXPECT_EQ(damaged.digest, changed.digest);
   }
+}
+
+TEST_P(Data, BuffersMoveThroughNewMemoryWithinTheirAllowance) {
+  const auto homes = [&](const char* count, uint64_t spare_bytes) {
+    Buffer buffer(runtime(), Parse<v1::BufferPlan>(absl::StrCat("type: 'char' count: ", count)));
+    std::mt19937_64 random(1);
+    std::set<const Memory*> memories;
+    std::set<uint64_t> starts;
+    for (int move = 0; move < 10; ++move) {
+      EXPECT_TRUE(buffer.Move(random, spare_bytes).ok());
+      memories.insert(buffer.region().memory);
+      starts.insert(buffer.region().start);
+    }
+    EXPECT_GT(starts.size(), 5);
+    return memories.size();
+  };
+  EXPECT_EQ(homes("3000000", 1 << 30), 4);
+  EXPECT_EQ(homes("3000000", 5 << 20), 2);
+  EXPECT_EQ(homes("1000", 1 << 30), 1);
 }
 
 TEST_P(Data, VectorAdd) {
