@@ -13,12 +13,11 @@
 namespace gpucmp {
 namespace {
 
-// Below this a time is known well enough, however short it is.
-constexpr double kPreciseNs = 50;
-
-bool Precise(const Estimate& estimate, double time_ns, const TimerTraits& traits) {
+// `times` is the number of times whose errors add up in the estimate. However short one is, it is
+// known well enough at a fifth of what the timers resolve.
+bool Precise(const Estimate& estimate, double time_ns, int times, const TimerTraits& traits) {
   return estimate.error() <=
-         std::max({traits.precision * time_ns, kPreciseNs, traits.resolution_ns / 5});
+         std::max(traits.precision * time_ns, std::sqrt(times) * traits.resolution_ns / 5);
 }
 
 // The blocks that count. A disturbed result has no others to offer, so all of its blocks do.
@@ -84,7 +83,7 @@ bool SetIntervals(const std::vector<double>& baseline, const std::vector<double>
     comparison.set_ratio_low(std::exp(logarithm.low) / allowance);
     comparison.set_ratio_high(std::exp(logarithm.high) * allowance);
   }
-  return Precise(difference, std::max(baseline_ns, variant_ns), traits);
+  return Precise(difference, std::max(baseline_ns, variant_ns), 2, traits);
 }
 
 void SetVerdict(const v1::Result& result, const v1::VariantResult& baseline,
@@ -138,7 +137,7 @@ void Summarize(v1::Result& result) {
       times = RoundTimes(blocks);
       const Estimate own = EstimateFromRounds(times);
       variant.set_error_ns(own.error());
-      precise &= Precise(own, own.value, traits);
+      precise &= Precise(own, own.value, 1, traits);
     }
     if (index > 0) {
       v1::Comparison& comparison = ResetComparison(result, index, baseline);
