@@ -129,6 +129,8 @@ std::vector<std::string> Notes(const v1::Result& result, std::optional<double> t
       notes.push_back(absl::StrCat(variant.name(), " ", StatusWords(variant.status()), ": ",
                                    variant.message()));
     }
+    for (const std::string& note : variant.notes())
+      notes.push_back(absl::StrCat(variant.name(), " ", note));
     for (const std::string& finding : variant.findings())
       notes.push_back(absl::StrCat(variant.name(), ": ", finding));
   }

@@ -27,7 +27,10 @@ absl::StatusOr<RunFile> RunFile::Create(const std::string& path) {
     return absl::InvalidArgumentError(
         absl::StrCat("-o ", path, ": the name must end in .json or .run"));
   }
-  absl::StatusOr<PendingFile> file = PendingFile::Create(path);
+  std::error_code ignored;
+  absl::StatusOr<PendingFile> file = PendingFile::Create(
+      std::filesystem::is_symlink(path, ignored) ? std::filesystem::weakly_canonical(path, ignored)
+                                                 : std::filesystem::path(path));
   if (!file.ok()) return absl::InvalidArgumentError(file.status().message());
   return RunFile(*std::move(file), extension == ".json");
 }
@@ -41,7 +44,9 @@ absl::Status RunFile::Add(const v1::Run& part) {
 }
 
 absl::Status RunFile::Finish(const v1::Run& whole) {
-  if (!measured_ && file_.WouldReplace()) return absl::OkStatus();
+  if (!measured_ && file_.WouldReplace())
+    return absl::AbortedError(
+        "nothing was measured, so the file of -o still holds what it held before");
   if (json_) RETURN_IF_ERROR(file_.Append(ToJson(whole)));
   return file_.Publish();
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/job/expression.h"
@@ -16,6 +17,10 @@ namespace {
 
 // Doubles hold every whole number up to here.
 constexpr Number kLargestExact = 0x1p53L;
+
+std::vector<std::string> Words(absl::string_view text) {
+  return absl::StrSplit(text, absl::ByAnyChar(" \t+-*/%()<>=!?:,&|^"));
+}
 
 }  // namespace
 
@@ -76,11 +81,30 @@ absl::StatusOr<double> Scope::Param(const std::string& name) {
 }
 
 bool Scope::Mentions(absl::string_view text) const {
-  const std::vector<std::string> words =
-      absl::StrSplit(text, absl::ByAnyChar(" \t+-*/%()<>=!?:,&|^"));
-  return std::ranges::any_of(words, [&](const std::string& word) {
+  return std::ranges::any_of(Words(text), [&](const std::string& word) {
     return params_.contains(word) || values_.contains(word);
   });
+}
+
+bool Scope::IsReal(absl::string_view text) const {
+  std::vector<absl::string_view> pending = {text};
+  std::set<std::string> seen;
+  while (!pending.empty()) {
+    const std::vector<std::string> words = Words(pending.back());
+    pending.pop_back();
+    if (std::ranges::any_of(
+            words, [](const std::string& word) { return word == "ceil" || word == "floor"; }))
+      continue;
+    for (const std::string& word : words) {
+      // 1.5k and 2.5e6 are ways to write counts.
+      if (absl::StrContains(word, '.') &&
+          word.find_first_not_of("0123456789._") == std::string::npos)
+        return true;
+      if (params_.contains(word) && seen.insert(word).second)
+        pending.emplace_back(params_.at(word).text());
+    }
+  }
+  return false;
 }
 
 std::string Scope::Where(int line) const {

@@ -34,6 +34,10 @@ class Scope {
   // Whether `text` mentions a parameter or constant.
   bool Mentions(absl::string_view text) const;
 
+  // Whether `text`, which has a value, stands for a floating-point number even if that is whole: it
+  // or a parameter in it has a decimal point, and nothing rounds it.
+  bool IsReal(absl::string_view text) const;
+
   // Whether any expression so far has needed this parameter.
   bool Used(const std::string& name) const { return values_.contains(name); }
 

@@ -1,12 +1,13 @@
 #include "common/job/table_reader.h"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "common/spelling.h"
 #include "common/text.h"
-#include "common/units.h"
 
 namespace gpucmp {
 namespace {
@@ -125,8 +126,10 @@ std::optional<v1::Expression> TableReader::ToExpression(const std::string& key,
     expression.set_text(absl::StrCat(integer->get()));
   } else if (const auto* real = node.as_floating_point();
              real != nullptr && std::isfinite(real->get())) {
-    // As a define, 2.0 and 2 divide differently.
-    const std::string digits = FormatExact(real->get());
+    // As a define, 2.0 and 2 divide differently. 1e6 keeps its exponent, and so may be a count.
+    std::array<char, 32> buffer{};
+    const std::string digits(buffer.data(),
+                             std::to_chars(buffer.begin(), buffer.end(), real->get()).ptr);
     expression.set_text(digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits);
   } else if (const auto* flag = node.as_boolean()) {
     expression.set_text(flag->get() ? "1" : "0");

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
@@ -44,6 +45,11 @@ bool ReadsOtherFiles(const v1::ProgramSource& source) {
          std::ranges::any_of(source.options(), [](const std::string& option) {
            return RE2::PartialMatch(option, *include_option);
          });
+}
+
+bool Redefines(const std::string& log, const std::string& macro) {
+  return absl::StrContains(log, absl::StrCat("'", macro, "' macro redefined")) ||
+         absl::StrContains(log, absl::StrCat("redefinition of macro \"", macro, "\""));
 }
 
 std::string TidyLog(absl::string_view log) {

@@ -19,6 +19,9 @@ std::string WithSourceLines(const std::string& log, const v1::ProgramSource& sou
 // Whether the build may read files beside the toolkit's headers. No hash covers those.
 bool ReadsOtherFiles(const v1::ProgramSource& source);
 
+// Whether a build's log warns that `macro` got a second, different definition.
+bool Redefines(const std::string& log, const std::string& macro);
+
 // A compiler's log, fit for a message.
 std::string TidyLog(absl::string_view log);
 

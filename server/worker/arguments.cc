@@ -30,8 +30,7 @@ std::string Misfit(const v1::ArgumentPlan& arg, const v1::Parameter& parameter) 
                                  parameter.size_bytes() == arg.scalar().size();
   if (!fits) {
     return absl::StrCat("its type is ", arg.type(), "; make it ",
-                        wanted ? parameter.type()
-                               : absl::StrCat("a type of ", Plural(parameter.size_bytes(), "byte")),
+                        wanted ? parameter.type() : "a type of the same size",
                         " in [data], or check the order of args");
   }
   if (!pointer && wanted && wanted->kind != given.kind && (arg.scalar().back() & 0x80) != 0) {

@@ -33,6 +33,7 @@ uint64_t FloatPoison(int width) {
 
 Region FirstContents(const v1::BufferPlan& plan, Type type) {
   Region region{.bytes = plan.count() * type.size(), .width = static_cast<uint32_t>(type.width)};
+  region.guard_seed = ~Hash64(plan.name());
   const bool out = plan.role() == v1::Buffer::OUT;
   if (plan.has_fill_bits()) {
     region.key = Repeat(plan.fill_bits(), type.width);
@@ -73,6 +74,14 @@ absl::Status Buffer::Move(std::mt19937_64& random, uint64_t& spare_bytes) {
   region_.start = random() % (slack_bytes_ / kStepBytes) * kStepBytes;
   ASSIGN_OR_RETURN(contents_, home.View(region_.start + support::kGuardBytes, region_.bytes));
   return absl::OkStatus();
+}
+
+Region Buffer::WideRegion() const {
+  Region wide = region_;
+  wide.start = 0;
+  wide.front_bytes += region_.start;
+  wide.back_bytes += (slack_bytes_ - region_.start) / 8 * 8;
+  return wide;
 }
 
 absl::StatusOr<Buffer*> BufferPool::Get(const v1::BufferPlan& plan) {

@@ -29,6 +29,8 @@ class Buffer {
   Type type() const { return type_; }
   Runtime& runtime() const { return runtime_; }
   const Region& region() const { return region_; }
+  // With guards that reach to both ends of its memory.
+  Region WideRegion() const;
   // The buffer without its guards, as kernels get it.
   Memory& contents() const { return *contents_; }
 

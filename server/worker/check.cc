@@ -5,13 +5,14 @@
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/text.h"
+#include "common/units.h"
 
 namespace gpucmp {
 namespace {
 
 std::string DescribeOverrun(const Buffer& buffer, uint64_t first_damage) {
   const int64_t size = buffer.type().size();
-  const auto offset = static_cast<int64_t>(first_damage - support::kGuardBytes);
+  const auto offset = static_cast<int64_t>(first_damage - buffer.WideRegion().front_bytes);
   const int64_t element = (offset < 0 ? offset - size + 1 : offset) / size;
   return absl::StrCat(
       "the kernel wrote ", offset < 0 ? "before the start" : "past the end", " of ",
@@ -34,29 +35,61 @@ void Record(const Buffer& buffer, const support::Tally& tally, v1::VariantResult
   }
   if (plan.role() == v1::Buffer::OUT && changed == 0) {
     find(absl::StrCat(
-        "the kernel wrote nothing to its output ", Quote(plan.name()),
+        plan.has_fill_bits() ? "the kernel changed nothing in its output "
+                             : "the kernel wrote nothing to its output ",
+        Quote(plan.name()),
         R"(; check args and the launch's size, or set role = "inout" if it reads it first)"));
   }
   if (!IsOutput(plan)) return;
+  const auto values = static_cast<double>(plan.count() * buffer.type().lanes);
+  if (plan.role() == v1::Buffer::OUT && !plan.has_fill_bits() && changed > 0 &&
+      2 * changed < values) {
+    result.add_notes(absl::StrCat("wrote only ", FormatCount(changed), " of the ",
+                                  FormatCount(values), " values of ", Quote(plan.name()),
+                                  "; threads counts work-items, and grid groups"));
+  }
   v1::Output& output = *result.add_outputs();
   output.set_name(plan.name());
   output.set_digest(absl::StrCat(absl::Hex(tally.digest, absl::kZeroPad16)));
-  output.set_values(static_cast<double>(plan.count() * buffer.type().lanes));
+  output.set_values(values);
   output.set_changed(changed);
   output.set_nans(buffer.type().kind == Type::kFloat ? static_cast<double>(tally.nans) : 0);
 }
 
 }  // namespace
 
-absl::Status RunChecked(Variant& variant) {
+absl::Status RunChecked(Variant& variant, const Announce& announce) {
+  Runtime& runtime = *variant.runtime;
+  announce(v1::Activity::CHECKING, variant.index, 0);
   ASSIGN_OR_RETURN(const Binding binding, Bind(variant));
-  RETURN_IF_ERROR(variant.runtime->Run(binding.fill));
-  const Stopwatch stopwatch;
-  ASSIGN_OR_RETURN(variant.run_ns, variant.runtime->backend().Run({}, binding.run));
-  variant.checked_run_ns = stopwatch.Nanoseconds();
   for (const Buffer* buffer : binding.buffers) {
-    ASSIGN_OR_RETURN(const support::Tally tally, variant.runtime->Inspect(buffer->region()));
+    const Launch fill = runtime.FillLaunch(buffer->WideRegion());
+    RETURN_IF_ERROR(runtime.Run({&fill, 1}));
+  }
+  announce(v1::Activity::CHECKING, variant.index, variant.plan->launches_size());
+  const Stopwatch stopwatch;
+  ASSIGN_OR_RETURN(variant.run_ns, runtime.backend().Run({}, binding.run));
+  variant.checked_run_ns = stopwatch.Nanoseconds();
+  announce(v1::Activity::CHECKING, variant.index, 0);
+  for (const Buffer* buffer : binding.buffers) {
+    ASSIGN_OR_RETURN(const support::Tally tally, runtime.Inspect(buffer->WideRegion()));
     Record(*buffer, tally, *variant.result);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckRepeats(const Variant& variant, const Binding& binding) {
+  int index = 0;
+  for (const Buffer* buffer : binding.buffers) {
+    if (!IsOutput(buffer->plan())) continue;
+    ASSIGN_OR_RETURN(const support::Tally tally, variant.runtime->Inspect(buffer->region()));
+    const v1::Output& first = variant.result->outputs(index++);
+    const auto changed = static_cast<double>(tally.changed);
+    if (2 * changed >= first.changed()) continue;
+    variant.result->add_findings(absl::StrCat(
+        buffer->plan().place(), ": the first run wrote ", Plural(first.changed(), "value"), " of ",
+        Quote(first.name()), " and later runs ", FormatCount(changed),
+        "; keep what must be reset in a scratch buffer, not in a __device__ variable"));
   }
   return absl::OkStatus();
 }

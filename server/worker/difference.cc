@@ -29,6 +29,7 @@ Difference Scan(Type type, std::span<const std::byte> baseline, std::span<const 
   // A double's square can overflow a double.
   std::conditional_t<sizeof(Bits) == 8, long double, double> squares = 0;
   uint64_t finite = 0;
+  uint64_t above_atol = 0;
   double needed_atol = 0;
   for (uint64_t i = 0; i < difference.values; ++i) {
     Bits a = 0;
@@ -42,6 +43,7 @@ Difference Scan(Type type, std::span<const std::byte> baseline, std::span<const 
       if (std::isfinite(x)) {
         squares += static_cast<decltype(squares)>(x) * x;
         ++finite;
+        above_atol += std::abs(x) > atol ? 1 : 0;
         if (std::isfinite(y)) excess = std::abs(x - y) - rtol * std::abs(x);
       } else if (std::isnan(x) && std::isnan(y)) {
         excess = 0;
@@ -56,6 +58,7 @@ Difference Scan(Type type, std::span<const std::byte> baseline, std::span<const 
   }
   difference.squares = squares;
   difference.finite = finite;
+  difference.above_atol = above_atol;
   difference.needed_atol = needed_atol;
   return difference;
 }
@@ -72,6 +75,7 @@ void Difference::Append(const Difference& next) {
   mismatches += next.mismatches;
   needed_atol = std::max(needed_atol, next.needed_atol);
   finite += next.finite;
+  above_atol += next.above_atol;
   squares += next.squares;
 }
 

@@ -20,6 +20,7 @@ struct Difference {
   double needed_atol = 0;
   // Of the baseline's finite values.
   uint64_t finite = 0;
+  uint64_t above_atol = 0;
   long double squares = 0;
 
   // Adds the difference of the values that follow.

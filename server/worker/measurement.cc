@@ -7,6 +7,7 @@
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/units.h"
+#include "server/backend/compiler_input.h"
 #include "server/worker/arguments.h"
 #include "server/worker/check.h"
 #include "server/worker/costs.h"
@@ -45,6 +46,13 @@ void Build(Variant& variant) {
   result.set_build_log(image.log());
   result.mutable_cold()->set_build_ns(image.build_ns());
   result.mutable_cold()->set_build_origin(found->origin);
+  for (const auto& [name, value] : variant.plan->program().defines()) {
+    if (!Redefines(image.log(), name)) continue;
+    return RuleOut(result, VariantResult::INVALID,
+                   absl::StrCat(variant.plan->program().source().name(), ": the job defines ", name,
+                                ", and so does the source or a -D option; remove one, or put the "
+                                "source's under #ifndef"));
+  }
   for (int index = 0; index < variant.plan->launches_size(); ++index) {
     const v1::LaunchPlan& launch = variant.plan->launches(index);
     const v1::KernelInfo& kernel = image.kernels(static_cast<int>(launch.kernel()));
@@ -93,7 +101,6 @@ class Measurement {
     for (Variant& variant : variants_) {
       RETURN_IF_ERROR(RunOnce(variant));
       if (variant.result->status() != VariantResult::OK) continue;
-      announce_(v1::Activity::CHECKING, variant.index, 0);
       if (reference) {
         RETURN_IF_ERROR(
             reference->Compare(variant, *result_.mutable_comparisons(variant.index - 1)));
@@ -133,8 +140,7 @@ class Measurement {
   // Leaves the variant OK or ruled out.
   absl::Status RunOnce(Variant& variant) {
     const int launches = variant.plan->launches_size();
-    announce_(v1::Activity::CHECKING, variant.index, launches);
-    absl::Status status = RunChecked(variant);
+    absl::Status status = RunChecked(variant, announce_);
     if (absl::IsInvalidArgument(status)) {
       RuleOut(*variant.result, VariantResult::INVALID,
               absl::StrCat(variant.plan->launches(0).group_place(), ": ", status.message()));

@@ -44,6 +44,7 @@ absl::StatusOr<ProgramCache::Found> ProgramCache::Get(const v1::ProgramSource& s
   }
   ASSIGN_OR_RETURN(const Found found, Build(source, disk_.Find(key)));
   if (found.origin == v1::ColdCosts::COMPILED) disk_.Store(key, found.loaded->program.image);
+  if (found.loaded->program.image.has_state()) return found;
   recent_.emplace_front(key, found.loaded);
   if (recent_.size() > capacity_) recent_.pop_back();
   return found;

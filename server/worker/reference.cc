@@ -30,14 +30,13 @@ absl::StatusOr<Difference> Scan(const Buffer& baseline, const Buffer& variant, d
   return total;
 }
 
-// The default atol follows from all values, so a first pass finds it along with the atol that is
-// needed. Only a real difference takes a second pass, to say where it is.
+// The default atol follows from all values, so where any is needed a first pass finds it.
 absl::StatusOr<Difference> FindMismatches(const Buffer& baseline, const Buffer& variant) {
   const v1::BufferPlan& plan = baseline.plan();
   ASSIGN_OR_RETURN(const Difference first, Scan(baseline, variant, plan.atol()));
-  if (plan.has_atol() || baseline.type().kind != Type::kFloat) return first;
-  const double atol = plan.rtol() * first.RootMeanSquare();
-  return first.needed_atol <= atol ? Difference() : Scan(baseline, variant, atol);
+  if (first.mismatches == 0 || plan.has_atol() || baseline.type().kind != Type::kFloat)
+    return first;
+  return Scan(baseline, variant, plan.rtol() * first.RootMeanSquare());
 }
 
 std::string FormatValue(Type type, Number value) {
@@ -92,12 +91,22 @@ absl::Status Reference::Compare(const Variant& variant, v1::Comparison& comparis
                                          " in ", variant.result->name()));
       continue;
     }
-    if (std::string note = WhyEmpty(ours); !note.empty()) notes.push_back(std::move(note));
+    const std::string note = WhyEmpty(ours);
+    if (!note.empty()) notes.push_back(note);
     if (ours.digest() == theirs.digest()) continue;
     identical = false;
     ASSIGN_OR_RETURN(const Buffer* found, variant.pool->Get(plan));
     ASSIGN_OR_RETURN(const Difference difference, FindMismatches(expected, *found));
-    if (difference.mismatches == 0) continue;
+    if (difference.mismatches == 0) {
+      // A few values such as FLT_MAX raise the default atol until all others pass, whatever they
+      // are.
+      if (note.empty() && !plan.has_atol() && difference.needed_atol > 0 &&
+          100 * difference.above_atol < difference.finite) {
+        notes.push_back(absl::StrCat("a few huge values in ", Quote(plan.name()),
+                                     " hide the differences of the rest; set its atol"));
+      }
+      continue;
+    }
     differences.push_back(Describe(expected, difference, result_.name(), variant.result->name()));
     if (plan.role() == v1::Buffer::OUT && expected.type().width >= 4 &&
         ours.changed() != theirs.changed()) {

@@ -30,7 +30,7 @@ v1::ProgramSource SupportSource() {
     source.add_kernels(kernel);
   for (const auto& [name, value] : std::initializer_list<std::pair<const char*, uint64_t>>{
            {"GROUP_SIZE", support::kGroupSize},
-           {"GUARD_WORDS", support::kGuardBytes / 8},
+
            {"FLUSH_LOADS", support::kFlushLoads},
            {"PATTERN_CONSTANT", support::kConstant},
            {"PATTERN_NOISE", support::kNoise},
@@ -151,13 +151,14 @@ absl::StatusOr<support::Tally> Runtime::Inspect(const Region& region) {
 
 Launch Runtime::RegionLaunch(support::KernelId kernel, const Region& region) const {
   const auto divide_up = [](uint64_t a, uint64_t b) { return (a + b - 1) / b; };
-  const uint64_t words = divide_up(region.bytes, 8) + 2 * support::kGuardBytes / 8;
+  const uint64_t words = divide_up(region.bytes, 8) + (region.front_bytes + region.back_bytes) / 8;
   const uint64_t share =
       support::kGroupSize * divide_up(words, support::kGroupSize * support::kMostGroups);
   return SupportLaunch(
       kernel, divide_up(words, share),
-      {region.memory, ValueBytes(region.start / 8), ValueBytes(region.bytes), ValueBytes(share),
-       ValueBytes(region.width), ValueBytes(region.pattern), ValueBytes(region.key)});
+      {region.memory, ValueBytes(region.start / 8), ValueBytes(region.front_bytes / 8),
+       ValueBytes(words), ValueBytes(region.bytes), ValueBytes(share), ValueBytes(region.width),
+       ValueBytes(region.pattern), ValueBytes(region.key), ValueBytes(region.guard_seed)});
 }
 
 }  // namespace gpucmp

@@ -18,6 +18,11 @@ struct Region {
   uint32_t width = 8;  // Bytes in one value.
   support::Pattern pattern = support::kConstant;
   uint64_t key = 0;  // The constant 64-bit word, or the seed.
+  // Each buffer has its own, or a kernel that copies past the end would leave the guard as it was.
+  uint64_t guard_seed = 0;
+  // Sizes of the guards: multiples of 8, counted from the buffer's first and past its last word.
+  uint64_t front_bytes = support::kGuardBytes;
+  uint64_t back_bytes = support::kGuardBytes;
 };
 
 // One API kept warm on one device: its context, its programs and the worker's own kernels.

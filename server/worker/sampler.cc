@@ -8,6 +8,7 @@
 #include "common/stats/stopping.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
+#include "server/worker/check.h"
 
 namespace gpucmp {
 namespace {
@@ -30,10 +31,11 @@ absl::Status Renew(const Variant& variant, v1::Settings::Cache cache, Binding& b
 // The canary, then an empty kernel and the variant by turns.
 absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announce& announce) {
   const int samples = SamplesInBlock(variant.run_ns);
-  announce(v1::Activity::SAMPLING, variant.index, (samples + 1) * variant.plan->launches_size());
+
   Runtime& runtime = *variant.runtime;
   ASSIGN_OR_RETURN(Binding binding, Bind(variant));
   RETURN_IF_ERROR(runtime.Run(binding.fill));
+  announce(v1::Activity::SAMPLING, variant.index, (samples + 1) * variant.plan->launches_size());
   // A warm cache must hold what a run leaves there, not what filling the buffers left.
   if (cache == v1::Settings::WARM) RETURN_IF_ERROR(runtime.Run(binding.run));
 
@@ -57,7 +59,7 @@ absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announc
     ASSIGN_OR_RETURN(*block.mutable_raw_ns()->Add(), time(binding.run));
   }
   variant.run_ns = Median(block.raw_ns());
-  return absl::OkStatus();
+  return variant.result->blocks_size() == 1 ? CheckRepeats(variant, binding) : absl::OkStatus();
 }
 
 }  // namespace
@@ -75,6 +77,7 @@ absl::Status Sample(std::span<Variant> variants, const TelemetryReader& telemetr
     std::set<BufferPool*> moved;
     for (size_t turn = 0; turn < variants.size(); ++turn) {
       Variant& variant = variants[WhoseTurn(result.rounds_size(), turn, variants.size())];
+      announce(v1::Activity::SAMPLING, variant.index, 0);
       if (moved.insert(variant.pool).second) RETURN_IF_ERROR(variant.pool->MoveAll());
       RETURN_IF_ERROR(RunBlock(variant, result.settings().cache(), announce));
     }

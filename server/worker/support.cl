@@ -23,7 +23,6 @@ typedef unsigned long long ulong;
 
 #define ONE ((ulong)1)
 #define ALL (~(ulong)0)
-#define GUARD_SEED 0x6775617264UL
 
 // SplitMix64's output for counter `index` of the stream `seed`.
 FUNCTION ulong hash(ulong seed, ulong index) {
@@ -68,18 +67,20 @@ FUNCTION ulong inside(ulong word, ulong bytes) {
   return word < bytes / 8 ? ALL : word == bytes / 8 ? low_bits(bytes % 8 * 8) : 0;
 }
 
-FUNCTION ulong expected(ulong word, ulong bytes, uint bits, uint pattern, ulong key) {
+FUNCTION ulong expected(ulong word, ulong bytes, uint bits, uint pattern, ulong key, ulong guard) {
   ulong mask = inside(word, bytes);
   ulong contents = first_contents(word, bits, pattern, key);
-  return mask == ALL ? contents : (contents & mask) | (hash(GUARD_SEED, word) & ~mask);
+  return mask == ALL ? contents : (contents & mask) | (hash(guard, word) & ~mask);
 }
 
-// Each group takes `share` neighbouring words of the guards and the buffer between them.
-#define FOR_EACH_WORD(at)                                                              \
-  _Pragma("unroll 1")                                                                  \
-  for (ulong at = GROUP * share + THREAD,                                              \
-             end = min((GROUP + 1) * share, (bytes + 7) / 8 + 2 * (ulong)GUARD_WORDS); \
-       at < end; at += GROUP_SIZE)
+// `words` from word `start` on hold a guard of `front` words, the buffer, and another guard. Each
+// group takes `share` neighbouring words. `guard` seeds the guards.
+#define REGION                                                                               \
+  ulong start, ulong front, ulong words, ulong bytes, ulong share, uint width, uint pattern, \
+      ulong key, ulong guard
+#define FOR_EACH_WORD(at) \
+  _Pragma("unroll 1")     \
+  for (ulong at = GROUP * share + THREAD; at < min((GROUP + 1) * share, words); at += GROUP_SIZE)
 
 // Gives the compiler a constant width to unroll for.
 #define WITH_BITS(statement)                          \
@@ -88,19 +89,17 @@ FUNCTION ulong expected(ulong word, ulong bytes, uint bits, uint pattern, ulong 
   if (width == 4) { const uint bits = 32; statement } \
   if (width == 8) { const uint bits = 64; statement }
 
-// Writes a buffer's first contents and its guards. The front guard starts at word `start`.
-KERNEL void fill(GLOBAL ulong* memory, ulong start, ulong bytes, ulong share, uint width,
-                 uint pattern, ulong key) {
+// Writes a buffer's first contents and its guards.
+KERNEL void fill(GLOBAL ulong* memory, REGION) {
   WITH_BITS(FOR_EACH_WORD(at) memory[start + at] =
-                expected(at - GUARD_WORDS, bytes, bits, pattern, key);)
+                expected(at - front, bytes, bits, pattern, key, guard);)
 }
 
 // tally: the digest, values changed, NaNs among those, and the first damaged byte of the guards.
-FUNCTION void tally_word(ulong* tally, ulong at, ulong found, ulong bytes, uint bits, uint pattern,
-                         ulong key) {
-  ulong word = at - GUARD_WORDS;
+FUNCTION void tally_word(ulong* tally, ulong at, ulong word, ulong found, ulong bytes, uint bits,
+                         uint pattern, ulong key, ulong guard) {
   ulong mask = inside(word, bytes);
-  ulong changes = found ^ expected(word, bytes, bits, pattern, key);
+  ulong changes = found ^ expected(word, bytes, bits, pattern, key, guard);
   if (mask != 0) tally[0] += hash(found & mask, word);
   ulong infinity = low_bits(bits - 1) & ~low_bits(mantissa_bits(bits));
   for (uint shift = 0; shift < 64; shift += bits) {
@@ -113,11 +112,11 @@ FUNCTION void tally_word(ulong* tally, ulong at, ulong found, ulong bytes, uint 
 }
 
 // Holds a buffer and its guards against what `fill` wrote. Each group writes one tally.
-KERNEL void inspect(GLOBAL const ulong* memory, ulong start, ulong bytes, ulong share, uint width,
-                    uint pattern, ulong key, GLOBAL ulong* tallies) {
+KERNEL void inspect(GLOBAL const ulong* memory, REGION, GLOBAL ulong* tallies) {
   LOCAL ulong parts[GROUP_SIZE][4];
   ulong tally[4] = {0, 0, 0, ALL};
-  WITH_BITS(FOR_EACH_WORD(at) tally_word(tally, at, memory[start + at], bytes, bits, pattern, key);)
+  WITH_BITS(FOR_EACH_WORD(at) tally_word(tally, at, at - front, memory[start + at], bytes, bits,
+                                         pattern, key, guard);)
   for (uint field = 0; field < 4; ++field) parts[THREAD][field] = tally[field];
   BARRIER();
   if (THREAD < 4) {

@@ -10,7 +10,8 @@ absl::StatusOr<Binding> Bind(const Variant& variant) {
     ASSIGN_OR_RETURN(Buffer * buffer, variant.pool->Get(plan));
     binding.buffers.push_back(buffer);
     binding.fill.push_back(variant.runtime->FillLaunch(buffer->region()));
-    if (plan.role() == v1::Buffer::INOUT || plan.role() == v1::Buffer::SCRATCH) {
+    // An output with first contents is one that the kernel adds to.
+    if (plan.role() == v1::Buffer::OUT ? plan.has_fill_bits() : plan.role() != v1::Buffer::IN) {
       binding.restore.push_back(binding.fill.back());
     }
   }

@@ -160,7 +160,7 @@ class Bench:
             ),
             APIS,
         ):
-            twins = [f"{source(job, api)}\ndefines = {{ TWIN = {twin} }}" for twin in (1, 2)]
+            twins = [f'{source(job, api)}\noptions = "-DTWIN={twin}"' for twin in (1, 2)]
             commands.append((with_variants(job, self.folder, *twins), "--set", size))
         verdicts = self.verdicts(commands, 500, "SAME")
         met = verdicts["FASTER"] + verdicts["SLOWER"] <= 5 and verdicts["SAME"] >= 475

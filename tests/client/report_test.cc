@@ -113,7 +113,8 @@ TEST(RunFile, ARunThatMeasuredNothingLeavesTheOldFile) {
     std::ofstream(path) << "old";
     RunFile file = RunFile::Create(path).value();
     const auto failed = Parse<v1::Run>("failures { message: 'no' }");
-    EXPECT_TRUE(file.Add(failed).ok() && file.Finish(failed).ok());
+    EXPECT_TRUE(file.Add(failed).ok());
+    EXPECT_THAT(ErrorOf(file.Finish(failed)), HasSubstr("still holds what it held before"));
     EXPECT_EQ(ReadFile(path, 100).value(), "old");
   }
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);

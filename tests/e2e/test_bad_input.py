@@ -81,3 +81,17 @@ def test_a_wrong_command_line(user, args, message):
     done = user.gpucmp(*args)
     assert (done.status, done.out) == (2, "")
     assert message in done.err
+
+
+def test_a_scalar_is_no_struct(user, job):
+    path = job(RIGHT)
+    kernel = path.parent / "a.cl"
+    kernel.write_text(
+        "struct S { int v[64]; };\n" + kernel.read_text().replace("int n", "struct S n")
+    )
+    assert "a type of the same size" in user.run(path).variants["a"]["message"]
+
+
+def test_too_much_local_memory(user, job):
+    body = "__local float t[1 << 22]; t[i] = x[i]; barrier(CLK_LOCAL_MEM_FENCE); y[i] = t[n - i];"
+    assert user.run(job(body)).variants["a"]["status"] == "BUILD_FAILED"

@@ -13,6 +13,7 @@ RIGHT = "y[i] = 2 * x[i];"
         # Near zero the tolerance follows the buffer's root mean square.
         ("y[i] = i ? 1 : 0;", "y[i] = i ? 1 : 1e-5f;", "CLOSE"),
         ("if (i > 0) y[i] = x[i];", "if (i != 0) y[i] = x[i];", "IDENTICAL"),
+        ("y[i] = i ? x[i] : 1e30f;", "y[i] = i ? -x[i] : 1e30f;", "UNCHECKED"),
         ("y[i] = NAN;", "y[i] = x[i] * NAN;", "UNCHECKED"),
     ],
 )
@@ -64,6 +65,7 @@ def test_integers_must_be_equal(user, job):
             RIGHT + "x[-2] = 0;",
             'job.toml:4: the kernel wrote before the start of "x", at element -2',
         ),
+        ("y[i] = x[i]; y[n] = x[n];", 'past the end of "y", at element 1024'),
         (RIGHT + "x[i] = -1;", 'changed 1,024 values of its input "x"'),
         ("", 'wrote nothing to its output "y"'),
     ],
@@ -109,3 +111,24 @@ def test_several_launches_run_in_order(user, job):
     text = path.read_text().replace("[launch]", 'zero = { type = "int", value = 0 }\n[launch]')
     path.write_text(f"{text}launch = [{launch.format('n')}, {launch.format('zero')}]\n")
     assert user.run(path).comparison["outputs"] == "IDENTICAL"
+
+
+def test_an_output_with_a_fill_must_change(user, job):
+    done = user.run(job("", change=('"out"', '"out", fill = 0')))
+    assert done.status == 1
+    assert 'changed nothing in its output "y"' in done.variants["a"]["findings"][0]
+
+
+def test_a_mostly_unwritten_output_is_pointed_out(user, job):
+    done = user.run(job("if (i < 4) y[i] = 1;"))
+    assert done.status == 0
+    assert 'a wrote only 4 of the 1,024 values of "y"' in done.err
+
+
+@pytest.mark.parametrize(("body", "keys"), [("\n#define N 2\n", ""), ("", 'options = "-DN=2"')])
+def test_a_define_that_does_not_take_effect_is_refused(user, job, body, keys):
+    path = job(body + "y[i] = N;")
+    path.write_text(path.read_text() + f"defines = {{ N = 1 }}\n{keys}\n")
+    done = user.run(path)
+    assert done.status == 2
+    assert "the job defines N" in done.variants["a"]["message"]

@@ -150,3 +150,10 @@ def test_clearing_freed_memory_does_not_slow_the_samples(user):
         first = statistics.median(variant["blocks"][0]["raw_ns"]) - variant["floor_ns"]
         assert first == pytest.approx(variant["median_ns"], rel=0.025)
     assert after["variants"][0]["median_ns"] == pytest.approx(alone, rel=0.01)
+
+
+def test_state_in_a_device_variable_is_a_finding_every_time(user, job):
+    body = "static int next; int at = atomicAdd(&next, 1); if (at < n) y[at] = 2 * x[at];"
+    path = cuda_variant(job(), body)
+    for _ in range(2):
+        assert "and later runs 0" in user.run(path).variants["cuda0"]["findings"][0]

@@ -200,6 +200,7 @@ absl::StatusOr<v1::ProgramImage> Nvrtc::Compile(const v1::ProgramSource& source,
   image.mutable_flags()->Assign(flags.begin(), flags.end());
   const std::string log = compilation.Log();
   image.set_log(TidyLog(log));
+  image.set_has_state(HasVariables(compilation.Ptx()));
   for (const std::string& name : source.kernels()) {
     v1::KernelInfo& kernel = *image.add_kernels();
     kernel.set_name(name);

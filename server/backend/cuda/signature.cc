@@ -4,6 +4,8 @@
 
 #include <boost/core/demangle.hpp>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
@@ -43,6 +45,18 @@ std::vector<v1::Parameter> ParseSignature(const char* lowered_name) {
         std::string(absl::StripSuffix(absl::StripPrefix(bare, "const "), " volatile")));
   }
   return parameters;
+}
+
+bool HasVariables(const std::string& ptx) {
+  // The compiler's own, such as strings and tables, start with $ or two underscores.
+  const RE2 variable(R"((?m)^(?:\.\w+ )?\.global (?:\.\S+ |\d+ )+(\w+))", RE2::Latin1);
+  re2::StringPiece rest = ptx;
+  for (std::string name; RE2::FindAndConsume(&rest, variable, &name);) {
+    if (!absl::StrContains(name, "gpucmp_signature") && !name.starts_with("__") &&
+        !absl::ascii_isdigit(name[0]))
+      return true;
+  }
+  return false;
 }
 
 std::vector<std::string> KernelNames(const std::string& ptx) {

@@ -19,6 +19,9 @@ std::string SignatureExpression(const std::string& kernel);
 // The parameters in such a lowered name.
 std::vector<v1::Parameter> ParseSignature(const char* lowered_name);
 
+// Whether `ptx` has __device__ variables of the source's own.
+bool HasVariables(const std::string& ptx);
+
 // The names of the kernels in `ptx`, as a job would write them.
 std::vector<std::string> KernelNames(const std::string& ptx);
 

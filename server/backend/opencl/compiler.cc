@@ -53,16 +53,18 @@ class Compiler {
   const v1::ProgramSource& source_;
 };
 
-// An image holds no binary: the driver keeps that in a cache of its own. The image holds a kernel
-// to append, whose random name is new to every stage of that cache. So a new image gets a true
-// compilation, with its time, its log and current headers, and an old one finds its entry again.
+// An image holds no binary: drivers keep those in caches of their own. NVIDIA's gives no log and
+// overlooks changed headers, so there the image holds a kernel to append, whose random name is new
+// to every stage of that cache. A new image gets a true compilation; an old one finds its entry.
 v1::ProgramImage NewImage(const cl::Device& device, const v1::ProgramSource& source) {
-  std::random_device random;
   v1::ProgramImage image;
-  image.set_code(
-      absl::StrCat("__kernel void gpucmp_", random(), "_", random(), "(int gpucmp_unused) {}\n"));
   *image.mutable_flags() = source.options();
-  if (HasExtension(device, "cl_nv_compiler_options")) image.add_flags("-cl-nv-verbose");
+  if (HasExtension(device, "cl_nv_compiler_options")) {
+    std::random_device random;
+    image.set_code(
+        absl::StrCat("__kernel void gpucmp_", random(), "_", random(), "(int gpucmp_unused) {}\n"));
+    image.add_flags("-cl-nv-verbose");
+  }
   image.add_flags("-cl-kernel-arg-info");
   return image;
 }
@@ -117,6 +119,13 @@ absl::StatusOr<OpenClProgram> BuildAnew(const Compiler& compile, const cl::Devic
   const std::string log = compile.Log(*measured);
   image.set_log(TidyLog(log));
   for (size_t index = 0; index < kernels.size(); ++index) {
+    const cl_ulong local = kernels[index].getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device);
+    // NVIDIA's compiler refuses too much by itself, and its count includes a few bytes of its own.
+    if (const cl_ulong most = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+        local > most && image.code().empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("the kernel has ", local, " bytes of local memory, and this device ", most));
+    }
     const bool bare = kernels[index].getInfo<CL_KERNEL_NUM_ARGS>() == 0;
     v1::KernelInfo& info = *image.add_kernels();
     ASSIGN_OR_RETURN(info, DescribeKernel(bare ? kernels[index] : copies[index], device));

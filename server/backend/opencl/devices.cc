@@ -69,6 +69,8 @@ v1::Device Describe(const cl::Platform& platform, const cl::Device& handle, bool
   support.set_max_group_threads(handle.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>());
   for (const size_t size : handle.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>())
     support.add_max_group(size);
+  // OpenCL states no limit, but drivers count groups in 32 bits.
+  support.mutable_max_grid()->Resize(3, INT32_MAX);
   support.set_max_buffer_bytes(handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
   return device;
 }

@@ -67,15 +67,20 @@ void ResolveTypedefs(v1::ProgramImage& image, const cl::Device& device,
   for (v1::KernelInfo& kernel : *image.mutable_kernels()) {
     for (v1::Parameter& parameter : *kernel.mutable_parameters()) {
       const std::string& name = parameter.type();
-      if (parameter.kind() == v1::Parameter::OTHER || !IsName(name) || name == "void" ||
-          ParseType(name))
+      const bool value = parameter.kind() == v1::Parameter::VALUE;
+      if (parameter.kind() == v1::Parameter::OTHER || name == "void" || ParseType(name) ||
+          !IsName(absl::StripPrefix(absl::StripPrefix(name, "struct "), "enum ")))
         continue;
       absl::StrAppend(&probe, "__kernel __attribute__((reqd_work_group_size(1");
       for (size_t i = 0; i < types.size(); ++i) {
         absl::StrAppend(&probe, " + ", i + 1, " * __builtin_types_compatible_p(", name, ", ",
                         types[i], ")");
       }
-      absl::StrAppend(&probe, ", 1, 1))) void gpucmp_type", unknown.size(),
+      // A group may not be large, and no scalar is larger than this.
+      absl::StrAppend(
+          &probe, ", ",
+          value ? absl::StrCat("sizeof(", name, ") < 16 ? sizeof(", name, ") : 16") : "1");
+      absl::StrAppend(&probe, ", 1))) void gpucmp_type", unknown.size(),
                       "(int gpucmp_unused) {}\n");
       unknown.push_back(&parameter);
     }
@@ -84,7 +89,9 @@ void ResolveTypedefs(v1::ProgramImage& image, const cl::Device& device,
   const absl::StatusOr<cl::Program> program = compile(probe);
   for (size_t i = 0; program.ok() && i < unknown.size(); ++i) {
     const cl::Kernel kernel(*program, absl::StrCat("gpucmp_type", i).c_str());
-    const size_t answer = kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device)[0];
+    const auto [answer, size, unused] =
+        kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
+    if (unknown[i]->kind() == v1::Parameter::VALUE) unknown[i]->set_size_bytes(size);
     if (answer >= 2 && answer - 2 < types.size()) unknown[i]->set_type(types[answer - 2]);
   }
 }

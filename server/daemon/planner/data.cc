@@ -82,8 +82,6 @@ absl::StatusOr<v1::BufferPlan> PlanBuffer(const v1::Data& data, Type type, Scope
     }
     RETURN_IF_ERROR(bits.status());
     plan.set_fill_bits(*bits);
-    // An output with first contents is one that the kernel adds to, so each run needs them anew.
-    if (plan.role() == v1::Buffer::OUT) plan.set_role(v1::Buffer::INOUT);
   }
   if (type.kind == Type::kFloat)
     plan.set_rtol(type.width == 2 ? 1e-2 : type.width == 4 ? 1e-4 : 1e-10);

@@ -1,6 +1,8 @@
 #include "server/daemon/planner/planner.h"
 
-#include <cmath>
+#include <re2/re2.h>
+
+#include <algorithm>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -11,6 +13,7 @@
 #include "common/spelling.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "common/units.h"
 #include "server/daemon/planner/data.h"
 #include "server/daemon/planner/fit.h"
 #include "server/daemon/planner/launch.h"
@@ -88,6 +91,12 @@ absl::StatusOr<Params> ApplySet(const v1::Job& job, const std::map<std::string, 
                                                      " has no parameter ", Quote(name),
                                                      Suggest(name, Keys(params))));
     }
+    if (std::ranges::all_of(job.variants(), [&key = name](const v1::Variant& variant) {
+          return variant.params().contains(key);
+        })) {
+      return absl::InvalidArgumentError(absl::StrCat("--set: every variant has its own ",
+                                                     Quote(name), "; change it in their params"));
+    }
     params[name].set_text(text);
     params[name].set_line(Scope::kCommandLine);
   }
@@ -121,6 +130,32 @@ absl::Status DescribeOutcome(const v1::Job& job, const v1::Variant& variant,
   return absl::OkStatus();
 }
 
+// An override that has no effect would leave two variants alike, and they would be called the same.
+absl::Status NoteOverrides(const v1::Job& job, const v1::Variant& variant, Scope& scope,
+                           v1::VariantResult& outcome) {
+  for (const std::string& name : Keys(variant.params())) {
+    if (!scope.Used(name)) {
+      return scope.Error(
+          variant.params().at(name).line(),
+          absl::StrCat("nothing uses the parameter ", Quote(name),
+                       job.params().contains(name) ? "; to reach the source, name it in [defines]"
+                                                   : Suggest(name, Keys(job.params()))));
+    }
+    outcome.add_notes(absl::StrCat("has ", name, "=", FormatParameter(scope.Param(name).value())));
+  }
+  for (const std::string& name : Keys(variant.defines())) {
+    const bool shared = std::ranges::all_of(job.variants(), [&](const v1::Variant& other) {
+      return other.defines().contains(name) &&
+             other.defines().at(name).text() == variant.defines().at(name).text();
+    });
+    if (!shared && !RE2::PartialMatch(variant.source().content(),
+                                      RE2(absl::StrCat("\\b", name, "\\b"), RE2::Latin1))) {
+      outcome.add_notes(absl::StrCat("has a define for a source that never mentions ", name));
+    }
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<v1::VariantPlan> PlanVariant(const v1::Job& job, const v1::Variant& variant,
                                             Params params, const v1::Device& device) {
   for (const auto& [name, expression] : variant.params()) params[name] = expression;
@@ -138,12 +173,7 @@ absl::StatusOr<v1::VariantPlan> PlanVariant(const v1::Job& job, const v1::Varian
     RETURN_IF_ERROR(PlanLaunch(launch, variant, arguments, scope, plan));
   }
   RETURN_IF_ERROR(DescribeOutcome(job, variant, device, scope, plan));
-  // A misspelt override would leave two variants alike and call them the same.
-  for (const auto& [name, expression] : variant.params()) {
-    if (job.params().contains(name) || scope.Used(name)) continue;
-    return scope.Error(expression.line(), absl::StrCat("nothing uses the parameter ", Quote(name),
-                                                       Suggest(name, Keys(job.params()))));
-  }
+  RETURN_IF_ERROR(NoteOverrides(job, variant, scope, *plan.mutable_outcome()));
   return plan;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/tokenizer.hpp>
+#include <cmath>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -22,9 +23,11 @@ absl::StatusOr<std::string> DefineValue(const std::string& name, const v1::Expre
   if (double literal = 0; absl::SimpleAtod(text, &literal) && !scope.Mentions(text)) return text;
   const absl::StatusOr<Number> value =
       scope.Value(expression, absl::StrCat("defines.", Shorten(name, 100)));
-  if (value.ok()) return FormatExact(static_cast<double>(*value));
-  if (scope.Mentions(text)) return value.status();
-  return text;
+  if (!scope.Mentions(text) && (!value.ok() || std::abs(*value) > 0x1p53)) return text;
+  RETURN_IF_ERROR(value.status());
+  const std::string digits = FormatExact(static_cast<double>(*value));
+  return scope.IsReal(text) && digits.find_first_of(".e") == std::string::npos ? digits + ".0"
+                                                                               : digits;
 }
 
 }  // namespace

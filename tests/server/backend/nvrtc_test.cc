@@ -1,11 +1,16 @@
 // NVRTC compiles without a GPU, so these run wherever a toolkit is.
 #include "server/backend/cuda/nvrtc.h"
 
+#include "common/embedded_files.h"
+#include "server/backend/compiler_input.h"
 #include "server/daemon/builtins.h"
 #include "server/daemon/planner/planner.h"
 #include "tests/matchers.h"
 
 namespace gpucmp {
+
+const EmbeddedFiles& WorkerFiles();
+
 namespace {
 
 using testing::HasSubstr;
@@ -65,7 +70,30 @@ TEST_F(NvrtcTest, TellsAWrongNameFromAWrongSource) {
   EXPECT_THAT(ErrorOf(Compile("\n__global__ void k() { x; }", "k")), HasSubstr("k.cu:2: error"));
 }
 
-TEST_F(NvrtcTest, CompilesEveryBuiltInJob) {
+TEST_F(NvrtcTest, KnowsWhichProgramsKeepState) {
+  EXPECT_TRUE(Compile("__device__ int next; __global__ void k(int* x) { *x = ++next; }", "k")
+                  .value()
+                  .has_state());
+  EXPECT_TRUE(Compile("__global__ void k(int* x) { static int next; *x = ++next; }", "k")
+                  .value()
+                  .has_state());
+  EXPECT_FALSE(Compile(R"(__global__ void k(float* x) { printf("a"); *x = sinf(*x); })", "k")
+                   .value()
+                   .has_state());
+}
+
+TEST_F(NvrtcTest, ARedefinedMacroShowsInTheLog) {
+  EXPECT_TRUE(
+      Redefines(Compile("#define N 2\n__global__ void k() {}", "k", {"-DN=1"}).value().log(), "N"));
+}
+
+TEST_F(NvrtcTest, CompilesAllOfGpucmpsOwnKernels) {
+  auto support = Parse<v1::ProgramSource>("kernels: 'fill'");
+  support.mutable_source()->set_content(WorkerFiles().at("support.cl"));
+  for (const char* name :
+       {"GROUP_SIZE", "FLUSH_LOADS", "PATTERN_CONSTANT", "PATTERN_NOISE", "PATTERN_UNIT_FLOATS"})
+    (*support.mutable_defines())[name] = "4";
+  EXPECT_EQ(ErrorOf(Compile(support)), "OK");
   for (const std::string& name : BuiltinNames()) {
     const v1::Plan plan = PlanJob(LoadBuiltin(name).value(), {}, {}, {}).value();
     EXPECT_EQ(ErrorOf(Compile(plan.variants(0).program())), "OK") << name;

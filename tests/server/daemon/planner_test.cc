@@ -1,5 +1,6 @@
 #include "server/daemon/planner/planner.h"
 
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/status_macros.h"
 #include "tests/common/job/from_text.h"
@@ -84,11 +85,31 @@ TEST(Planner, WorksOutDefinesAndSplitsOptions) {
           {"T", "96"}, {"REAL", "unsigned int"}, {"F", "0.5f"}, {"TWO", "2.0"}, {"K", "4096"}}));
 }
 
-TEST(Planner, AnOutputWithAFillIsRestored) {
-  const v1::BufferPlan buffer =
-      PlanWith("\"out\"", "\"out\", fill = 0").value().variants(0).buffers(1);
-  EXPECT_EQ(buffer.role(), v1::Buffer::INOUT);
-  EXPECT_TRUE(buffer.has_fill_bits());
+TEST(Planner, ADefineKeepsItsCType) {
+  for (const auto& [text, value] : {std::pair{"real", "2.0"},
+                                    {"real * tile", "32.0"},
+                                    {"(1.0)", "1.0"},
+                                    {"tile / 32", "0.5"},
+                                    {"ceil(real * tile)", "32"},
+                                    {"million", "1000000"},
+                                    {"(0xFFFFFFFFFFFFFFFF)", "(0xFFFFFFFFFFFFFFFF)"}}) {
+    const v1::Plan plan =
+        PlanWith("tile = 16",
+                 absl::StrCat("tile = 16\nreal = 2.0\nmillion = 1e6\n[defines]\nD = '", text, "'"))
+            .value();
+    EXPECT_EQ(plan.variants(0).program().defines().at("D"), value) << text;
+  }
+}
+
+TEST(Planner, OverridesAreSeenOrRefused) {
+  EXPECT_THAT(PlanWithVariantKeys("params = { n = 2048 }").value().variants(1).outcome().notes(),
+              ElementsAre("has n=2Ki"));
+  EXPECT_THAT(PlanWithVariantKeys("defines = { TYPO = 1 }").value().variants(1).outcome().notes(),
+              ElementsAre(HasSubstr("never mentions TYPO")));
+  EXPECT_THAT(ErrorOf(PlanWithVariantKeys("params = { tile = 32 }")),
+              HasSubstr("nothing uses the parameter"));
+  EXPECT_THAT(ErrorOf(PlanWith("source", "params = { n = 5 }\nsource", {{"n", "7"}})),
+              HasSubstr("every variant has its own"));
 }
 
 TEST(Planner, RefusesAWrongJob) {

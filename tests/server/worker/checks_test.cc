@@ -47,7 +47,7 @@ TEST(Arguments, MisfitsDoNot) {
   EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'int2'"),
               HasSubstr("make it int2"));
   EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'S' size_bytes: 16"),
-              HasSubstr("16 bytes"));
+              HasSubstr("the same size"));
   EXPECT_THAT(Fit("type: 'int' scalar: '123\\377'", "kind: VALUE type: 'uint'"),
               HasSubstr("value does not fit"));
   EXPECT_THAT(Fit("type: 'int' buffer: 0", "kind: OTHER"), HasSubstr("local memory"));

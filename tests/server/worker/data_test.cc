@@ -49,7 +49,9 @@ class Data : public EachBackend {
     const Binding binding = Bind(variant).value();
     std::array<std::vector<std::vector<Value>>, 2> contents;
     for (int after = 0; after < 2; ++after) {
-      EXPECT_EQ(ErrorOf(after == 0 ? runtime().Run(binding.fill) : RunChecked(variant)), "OK");
+      EXPECT_EQ(
+          ErrorOf(after == 0 ? runtime().Run(binding.fill) : RunChecked(variant, [](auto...) {})),
+          "OK");
       for (const Buffer* buffer : binding.buffers) {
         contents[after].push_back(
             Contents<Value>(buffer->contents(), buffer->region().bytes / sizeof(Value)));
@@ -111,6 +113,17 @@ TEST_P(Data, InspectionSeesEverySingleByte) {
     const support::Tally damaged = flip(offset);
     EXPECT_EQ(damaged.first_damage, offset);
     EXPECT_EQ(damaged.digest, changed.digest);
+  }
+}
+
+TEST_P(Data, TheCheckedRunGuardsAllOfABuffersMemory) {
+  const Region wide = Filled("name: 'x' count: 1000 type: 'int'").WideRegion();
+  const Launch fill = runtime().FillLaunch(wide);
+  for (const size_t offset : {size_t{0}, (size_t{2} << 20) - 4}) {
+    ASSERT_TRUE(runtime().Run({&fill, 1}).ok());
+    EXPECT_EQ(runtime().Inspect(wide).value().first_damage, UINT64_MAX);
+    ASSERT_TRUE(const_cast<Memory*>(wide.memory)->Upload(offset, std::array<std::byte, 4>{}).ok());
+    EXPECT_EQ(runtime().Inspect(wide).value().first_damage / 4, offset / 4);
   }
 }
 
