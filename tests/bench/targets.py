@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -204,15 +205,20 @@ class Bench:
     def memory(self) -> None:
         """10,000 jobs of changing size; every hundredth is a new program for the cache."""
         job = builtin("copy")
-        usage = []
-        for batch in range(100):
-            variants = [f"{source(job, api)}\ndefines = {{ BATCH = {batch} }}" for api in APIS]
+        usage = {}
+        for batch in range(1, 101):
+            variants = [f'{source(job, api)}\noptions = "-DBATCH={batch}"' for api in APIS]
             path = with_variants(job, self.folder, *variants)
-            done = self.run(*[path] * 100, "--set", f"n={1000 + 997 * batch}", "--max-time", "1ms")
-            assert len(json.loads(done.out)["results"]) == 100
-            usage.append(self.usage_mib())
+            args = [*[path] * 50, "--set", f"n={500 * batch}", "--max-time", "1ms"]
+            # Two clients, so that the device never waits for one.
+            with ThreadPoolExecutor() as pool:
+                runs = [pool.submit(self.user.gpucmp, "run", *args) for _ in range(2)]
+            assert all(run.result().out.count("Outputs are identical") == 50 for run in runs)
+            if batch in (10, 40, 70, 100):
+                usage[100 * batch] = self.usage_mib()
+                print(f"       after {100 * batch} jobs: {usage[100 * batch]}", flush=True)
         for index, what in enumerate(("daemon's memory", "worker's memory", "device memory")):
-            at = {jobs: usage[jobs // 100 - 1][index] for jobs in (1000, 4000, 7000, 10_000)}
+            at = {jobs: mib[index] for jobs, mib in usage.items()}
             figures = ", ".join(f"{mib:.1f} MiB at {jobs}" for jobs, mib in at.items())
             # The program cache is full from job 6,400 on.
             self.row(f"{what} by jobs", figures, at[10_000] <= 1.01 * at[7000] + 1)
