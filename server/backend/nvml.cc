@@ -29,7 +29,10 @@ absl::StatusOr<Nvml> Open(const std::string& uuid) {
   RETURN_IF_ERROR(library.Bind("nvmlInit_v2", init));
   RETURN_IF_ERROR(library.Bind("nvmlDeviceGetHandleByUUID", find));
   RETURN_IF_ERROR(library.Bind("nvmlDeviceGetClockInfo", nvml.clock));
-  RETURN_IF_ERROR(library.Bind("nvmlDeviceGetCurrentClocksThrottleReasons", nvml.reasons));
+  // Older drivers have only the old name, which CUDA 13 deprecates.
+  if (!library.Bind("nvmlDeviceGetCurrentClocksEventReasons", nvml.reasons).ok()) {
+    RETURN_IF_ERROR(library.Bind("nvmlDeviceGetCurrentClocksThrottleReasons", nvml.reasons));
+  }
   if (init() != 0 || find(uuid.c_str(), &nvml.device) != 0) {
     return absl::NotFoundError("NVML does not know the device");
   }
