@@ -39,7 +39,7 @@ bool StoppingRule::Done(v1::Result& result, double elapsed_s) {
   const bool time_is_up = elapsed_s >= result.settings().max_time_s() || rounds >= kMostRounds;
   if (!time_is_up && rounds < std::max(next_look_, kRoundsToBeSure)) return false;
   // Every look is a chance to stop on a lucky spread, so looks get rarer.
-  next_look_ = rounds + rounds / 8;
+  next_look_ = rounds + rounds / 4;
   Summarize(result);
   return time_is_up || Sure(result);
 }

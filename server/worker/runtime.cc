@@ -70,10 +70,8 @@ Launch Runtime::SupportLaunch(support::KernelId kernel, uint64_t groups,
 // The launches are queued behind a lead that is still running when the host has finished, so the
 // timer reads no host latency. They are also the last thing in the queue: while a GPU has more
 // commands to fetch, its timers read up to 1.5 µs longer, by an amount that no floor follows.
-absl::StatusOr<double> Runtime::Time(std::span<const Launch> launches, v1::Settings::Cache cache,
-                                     std::vector<Launch> before) {
-  before.push_back(cache == v1::Settings::COLD ? flush_ : spin_);
-  return backend_->Run(before, launches);
+absl::StatusOr<double> Runtime::Time(std::span<const Launch> launches, v1::Settings::Cache cache) {
+  return backend_->Run({cache == v1::Settings::COLD ? &flush_ : &spin_, 1}, launches);
 }
 
 absl::Status Runtime::Settle() {

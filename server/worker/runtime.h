@@ -49,9 +49,7 @@ class Runtime {
   }
 
   // What the timer reads for `launches`, floor included, with the cache in the given state.
-  // `before` is queued first, which saves waiting for it.
-  absl::StatusOr<double> Time(std::span<const Launch> launches, v1::Settings::Cache cache,
-                              std::vector<Launch> before = {});
+  absl::StatusOr<double> Time(std::span<const Launch> launches, v1::Settings::Cache cache);
 
   // Waits, for half a second at most, until the GPU's memory is as fast as it has been. The driver
   // clears freed memory in the background, which slows a kernel that is bound by memory by 8%.

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <set>
-#include <utility>
 
 #include "common/stats/estimate.h"
 #include "common/stats/stopping.h"
@@ -14,63 +13,50 @@
 namespace gpucmp {
 namespace {
 
-constexpr double kShortNs = 100e3;
-
 // Short kernels need many samples to average the timer's jitter, and long ones few.
 int SamplesInBlock(double run_ns) {
-  return run_ns < 20e3 ? 7 : run_ns < kShortNs ? 5 : run_ns < 2e6 ? 3 : 1;
+  return run_ns < 20e3 ? 7 : run_ns < 100e3 ? 5 : run_ns < 2e6 ? 3 : 1;
 }
 
-// Readies the buffers for the next sample, and returns launches that are left to queue with it.
-// A short kernel's time changes by tenths of a microsecond with its buffers' place, and small ones
-// move for next to nothing, so they move for every sample.
-absl::StatusOr<std::vector<Launch>> Renew(const Variant& variant, v1::Settings::Cache cache,
-                                          Binding& binding) {
-  if (cache == v1::Settings::WARM || !variant.pool->AllSmall()) {
-    RETURN_IF_ERROR(variant.runtime->Run(binding.restore));
-    return std::vector<Launch>();
-  }
+// Readies the buffers for the next sample. A short kernel's time changes by tenths of a microsecond
+// with their place, and small ones move for next to nothing, so they move for every sample.
+absl::Status Renew(const Variant& variant, v1::Settings::Cache cache, Binding& binding) {
+  if (cache == v1::Settings::WARM || !variant.pool->AllSmall())
+    return variant.runtime->Run(binding.restore);
   RETURN_IF_ERROR(variant.pool->MoveAll());
   ASSIGN_OR_RETURN(binding, Bind(variant));
-  return binding.fill;
+  return variant.runtime->Run(binding.fill);
 }
 
 // The canary, then an empty kernel and the variant by turns.
 absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announce& announce) {
   const int samples = SamplesInBlock(variant.run_ns);
-  const int floors = std::clamp(samples, 3, 5);
+
   Runtime& runtime = *variant.runtime;
   ASSIGN_OR_RETURN(Binding binding, Bind(variant));
   RETURN_IF_ERROR(runtime.Run(binding.fill));
   announce(v1::Activity::SAMPLING, variant.index, (samples + 1) * variant.plan->launches_size());
-  // After the other API's turn a kernel's first launch takes 0.2 µs longer, which matters to a
-  // short one. And a warm cache must hold what a run leaves there, not what filling left.
-  std::vector<Launch> warm_up = {runtime.nothing()};
-  if (cache == v1::Settings::WARM || variant.run_ns < kShortNs) {
-    warm_up.insert(warm_up.end(), binding.run.begin(), binding.run.end());
-  }
-  RETURN_IF_ERROR(runtime.Run(warm_up));
+  // A warm cache must hold what a run leaves there, not what filling the buffers left.
+  if (cache == v1::Settings::WARM) RETURN_IF_ERROR(runtime.Run(binding.run));
 
   v1::Block& block = *variant.result->add_blocks();
-  std::vector<Launch> pending;
   const auto time = [&](std::span<const Launch> launches) {
     const Stopwatch stopwatch;
-    absl::StatusOr<double> ns = runtime.Time(launches, cache, std::exchange(pending, {}));
+    absl::StatusOr<double> ns = runtime.Time(launches, cache);
     block.set_waited_ns(std::max(block.waited_ns(), stopwatch.Nanoseconds() - ns.value_or(0)));
     return ns;
   };
   ASSIGN_OR_RETURN(const double canary_ns, time({&runtime.canary(), 1}));
   block.set_canary_ns(canary_ns);
+  const int floors = std::clamp(samples, 3, 5);
   for (int i = 0; i < std::max(samples, floors); ++i) {
-    if (i < samples) {
-      ASSIGN_OR_RETURN(pending, Renew(variant, cache, binding));
-    }
+    RETURN_IF_ERROR(Renew(variant, cache, binding));
     if (i < floors) {
       ASSIGN_OR_RETURN(*block.mutable_floor_ns()->Add(), time({&runtime.nothing(), 1}));
     }
-    if (i < samples) {
-      ASSIGN_OR_RETURN(*block.mutable_raw_ns()->Add(), time(binding.run));
-    }
+    if (i >= samples) continue;
+
+    ASSIGN_OR_RETURN(*block.mutable_raw_ns()->Add(), time(binding.run));
   }
   variant.run_ns = Median(block.raw_ns());
   return variant.result->blocks_size() == 1 ? CheckRepeats(variant, binding) : absl::OkStatus();
