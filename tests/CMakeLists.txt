@@ -22,6 +22,7 @@ gpucmp_tests(unit_tests
   server/worker/checks_test.cc
   server/worker/program_cache_test.cc)
 target_link_libraries(unit_tests PRIVATE gpucmp_report)
+target_compile_definitions(unit_tests PRIVATE GPUCMP_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 gpucmp_tests(driver_tests
   server/backend/conformance_test.cc
@@ -30,3 +31,14 @@ if(GPUCMP_HAS_CUDA)
   target_sources(driver_tests PRIVATE server/backend/nvrtc_test.cc)
   target_link_libraries(driver_tests PRIVATE gpucmp_cuda)
 endif()
+
+# Without GPUCMP_FUZZ they are only compiled, so that they keep compiling and are linted.
+foreach(name job_file_fuzzer request_fuzzer)
+  if(GPUCMP_FUZZ)
+    add_executable(${name} fuzz/${name}.cc)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT fuzz/${name}.cc)
+  endif()
+  target_link_libraries(${name} PRIVATE gpucmp_daemon)
+endforeach()

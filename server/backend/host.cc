@@ -39,10 +39,10 @@ v1::ApiSupport Absent(v1::Api api, const FoundDevice& found, const absl::Status&
 Host JoinDevices(const absl::StatusOr<std::vector<FoundDevice>>& cuda,
                  const std::vector<FoundDevice>& opencl, bool nvidia_present) {
   std::vector<FoundDevice> all = cuda.value_or(std::vector<FoundDevice>());
-  all.insert(all.end(), opencl.begin(), opencl.end());
-  std::stable_partition(all.begin(), all.end(), [](const FoundDevice& found) {
-    return found.device.kind() == v1::Device::GPU;
-  });
+  for (const v1::Device::Kind kind : {v1::Device::GPU, v1::Device::CPU}) {
+    std::ranges::copy_if(opencl, std::back_inserter(all),
+                         [&](const FoundDevice& found) { return found.device.kind() == kind; });
+  }
   const bool reached = std::ranges::any_of(all, &FoundDevice::nvidia);
 
   Host host;

@@ -1,3 +1,5 @@
+#include <google/protobuf/util/json_util.h>
+
 #include <fstream>
 
 #include "client/report/answer.h"
@@ -6,6 +8,7 @@
 #include "client/report/summary.h"
 #include "client/report/table.h"
 #include "common/stats/summary.h"
+#include "server/daemon/unknown_fields.h"
 #include "tests/common/stats/made_up.h"
 #include "tests/matchers.h"
 #include "tests/temporary_folder.h"
@@ -103,6 +106,23 @@ TEST(RunFile, IsWholeAfterEachResult) {
     ASSERT_TRUE(saved.ParseFromString(ReadFile(path, 1 << 20).value()));
     ASSERT_EQ(saved.results_size(), count);
     EXPECT_EQ(saved.results(count - 1).variants(1).median_ns(), count * 1e5);
+  }
+}
+
+// The files of saved/ are never rewritten: runs that users have saved must keep opening, whole.
+TEST(RunFile, EarlierFormatsOpenWhole) {
+  const std::string saved = GPUCMP_TESTS_FOLDER "/client/saved/format-1";
+  v1::Run binary;
+  v1::Run json;
+  ASSERT_TRUE(binary.ParseFromString(ReadFile(saved + ".run", 1 << 20).value()));
+  ASSERT_TRUE(
+      google::protobuf::util::JsonStringToMessage(ReadFile(saved + ".json", 1 << 20).value(), &json)
+          .ok());
+  for (const v1::Run& run : {binary, json}) {
+    EXPECT_EQ(FindUnknownField(run), std::nullopt);
+    EXPECT_EQ(run.format(), 1);
+    EXPECT_EQ(run.results(0).params().at("n"), 1000);
+    EXPECT_EQ(run.results(0).variants(1).blocks_size(), 4);
   }
 }
 

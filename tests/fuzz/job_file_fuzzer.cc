@@ -1,0 +1,11 @@
+// Any text as a job file must give a plan or an error.
+#include "server/daemon/planner/planner.h"
+#include "tests/common/job/from_text.h"
+#include "tests/fuzz/planning.h"
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  const absl::StatusOr<gpucmp::v1::Job> job = gpucmp::JobFromText({data, size});
+  gpucmp::ExpectSound(job.ok() ? gpucmp::PlanJob(*job, {}, {}, gpucmp::FuzzDevice())
+                               : job.status());
+  return 0;
+}

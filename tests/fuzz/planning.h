@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdlib>
+
+#include "absl/status/statusor.h"
+#include "gpucmp/v1/worker.pb.h"
+
+namespace gpucmp {
+
+inline v1::Device FuzzDevice() {
+  v1::Device device;
+  device.set_memory_bytes(1 << 30);
+  for (const v1::Api api : {v1::CUDA, v1::OPENCL}) {
+    v1::ApiSupport& support = *device.add_apis();
+    support.set_api(api);
+    support.set_state(v1::ApiSupport::READY);
+    support.set_max_group_threads(1024);
+    support.mutable_max_grid()->Resize(3, 65535);
+    support.set_max_buffer_bytes(1 << 28);
+  }
+  return device;
+}
+
+// Aborts unless the error blames the input, or the plan would reach a worker whole.
+inline void ExpectSound(const absl::StatusOr<v1::Plan>& plan) {
+  const bool sound = plan.ok() ? v1::Plan().ParseFromString(plan->SerializeAsString())
+                               : absl::IsInvalidArgument(plan.status());
+  if (!sound) std::abort();
+}
+
+}  // namespace gpucmp
