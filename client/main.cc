@@ -12,30 +12,53 @@ namespace {
 
 using Command = absl::StatusOr<Exit> (*)(const Options&);
 
-void AddTargets(CLI::App& command, Options& options) {
-  command
-      .add_option("--on", options.targets,
-                  "A daemon to use instead of your private one; may be repeated")
-      ->type_name("unix:PATH")
-      ->allow_extra_args(false);
+// Returns a function that adds an option to `command`.
+auto OptionsOf(CLI::App& command) {
+  return [&command](const char* name, auto& value, const char* type, const char* help) {
+    // An unset shell variable must not switch a gate off or drop a file.
+    const CLI::Validator not_empty(
+        [](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, "");
+    CLI::Option* option = command.add_option(name, value, help)->type_name(type)->check(not_empty);
+    return option->nonpositional() ? option->allow_extra_args(false) : option;
+  };
+}
+
+void AddTargets(CLI::App& command, Targets& targets) {
+  const auto add = OptionsOf(command);
+  add("--on", targets.on, "ADDRESS",
+      "A daemon at unix:PATH or HOST:PORT instead of your private one; may be repeated");
+  add("--tls-cert", targets.tls.certificate, "FILE",
+      "Your certificate (~/.config/gpucmp/cert.pem)");
+  add("--tls-key", targets.tls.key, "FILE", "Its private key (key.pem beside it)");
+  add("--tls-ca", targets.tls.authority, "FILE", "The hosts' CA (ca.pem beside it)");
+}
+
+void AddCertsOptions(CLI::App& certs, CertsOptions& options) {
+  const auto add = OptionsOf(certs);
+  add("FOLDER", options.folder, "", "Where the CA is kept; one is made if there is none")
+      ->required();
+  add("--host", options.hosts, "NAME[,NAME]",
+      "Issue one for a host, with all its names and addresses");
+  add("--user", options.users, "NAME", "Issue one for a user");
+  add("--revoke", options.revoke, "NAME", "Take a user's access away");
+  add("--days", options.days, "N", "How long new certificates last (730)")
+      ->check(CLI::Range(1, 7300));
 }
 
 void AddRunOptions(CLI::App& run, Options& options) {
-  // An unset shell variable must not switch a gate off or drop a file.
-  const CLI::Validator not_empty(
-      [](const std::string& value) { return value.empty() ? "the value is empty" : ""; }, "");
-  const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
-    return run.add_option(name, value, help)->type_name(type)->check(not_empty);
-  };
+  const auto add = OptionsOf(run);
   add("JOB", options.jobs, "", "Job files, or names of built-in jobs")->required();
-  add("--set", options.set, "NAME=VALUE", "Override a parameter, as in n=1e6 or n=64Mi")
-      ->allow_extra_args(false);
+  add("--set", options.set, "NAME=VALUE", "Override a parameter, as in n=1e6 or n=64Mi");
   add("--device", options.device, "SEL", "An index, a UUID, part of a name, cpu or all");
   add("--cache", options.cache, "",
       "Flush the GPU's L2 cache before each sample (cold, the default) or not")
       ->check(CLI::IsMember({"cold", "warm"}));
   add("--timeout", options.timeout, "TIME", "The longest that one launch may take (10s)");
+  add("--build-timeout", options.build_timeout, "TIME", "The longest that one build may take (1m)");
   add("--max-time", options.max_time, "TIME", "Stop sampling a job after this long (2s)");
+  add("--wait", options.wait, "TIME", "How long to wait for a GPU that others are using (30s)");
+  run.add_flag("--anyway", options.anyway, "Measure even while other programs load the GPU");
+  add("--allow", options.allow, "FOLDER", "Let jobs send files from here too; may be repeated");
   add("--threshold", options.threshold, "N%",
       "Exit 1 if a variant is slower than the first by more, 3 if undecided");
   add("-o,--output", options.output, "FILE", "Save the run as .json or .run");
@@ -57,11 +80,20 @@ int Main(int argc, char** argv) {
       add("devices", DevicesCommand, "Show each device with its driver and compilers");
   CLI::App* doctor =
       add("doctor", DoctorCommand, "Try each device, and say how to mend what is broken");
+  CLI::App* status = add("status", StatusCommand, "Show each device's queue, and who is running");
+  CLI::App* drain = add("drain", DrainCommand, "Give the GPUs up once their running jobs are done");
+  CLI::App* resume = add("resume", ResumeCommand, "Take the GPUs back");
   add("stop", StopCommand, "End your private daemon once its running job is done");
+  AddCertsOptions(*add("certs", CertsCommand, "Make a CA and certificates, or revoke one"),
+                  options.certs);
   AddRunOptions(*run, options);
-  for (CLI::App* command : {run, list, devices})
+  for (CLI::App* command : {run, list, devices, status})
     command->add_flag("--json", options.json, "Print JSON");
-  for (CLI::App* command : {run, list, devices, doctor}) AddTargets(*command, options);
+  for (CLI::App* command : {drain, resume})
+    OptionsOf (*command)("--device", options.device, "SEL",
+                         "An index, a UUID or part of a name; all by default");
+  for (CLI::App* command : {run, list, devices, doctor, status, drain, resume})
+    AddTargets(*command, options.targets);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,6 +1,6 @@
 gpucmp_library(gpucmp_common
   SOURCES environment.cc files.cc hash.cc message_stream.cc process.cc
-    spelling.cc text.cc units.cc unix_socket.cc version.cc
+    socket.cc spelling.cc text.cc units.cc version.cc
   PUBLIC gpucmp_proto dep_absl Threads::Threads
   PRIVATE Boost::headers PkgConfig::xxhash)
 set_source_files_properties(version.cc PROPERTIES
@@ -8,3 +8,4 @@ set_source_files_properties(version.cc PROPERTIES
 
 add_subdirectory(job)
 add_subdirectory(stats)
+add_subdirectory(tls)

@@ -8,6 +8,7 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
+#include "common/status_macros.h"
 #include "common/units.h"
 
 namespace gpucmp {
@@ -30,7 +31,7 @@ absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t l
   const Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat info {};
   if (!fd.valid() || fstat(fd.get(), &info) != 0) return SystemError(what);
-  if (!S_ISREG(info.st_mode)) return absl::InvalidArgumentError(what + ": not a regular file");
+  if (!S_ISREG(info.st_mode)) return absl::FailedPreconditionError(what + ": not a regular file");
   std::string bytes;
   std::array<char, 65536> chunk;
   while (const ssize_t count = read(fd.get(), chunk.data(), chunk.size())) {
@@ -53,7 +54,7 @@ absl::Status WriteAll(int fd, absl::string_view bytes) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<PendingFile> PendingFile::Create(const std::filesystem::path& path) {
+absl::StatusOr<PendingFile> PendingFile::Create(const std::filesystem::path& path, mode_t mode) {
   const std::string what = absl::StrCat("cannot write ", path.string());
   std::error_code ignored;
   if (std::filesystem::exists(path, ignored) && !std::filesystem::is_regular_file(path, ignored)) {
@@ -61,7 +62,7 @@ absl::StatusOr<PendingFile> PendingFile::Create(const std::filesystem::path& pat
   }
   std::filesystem::path temporary =
       path.parent_path() / absl::StrCat(".gpucmp-", absl::Hex(std::random_device()()));
-  Descriptor fd(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  Descriptor fd(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (!fd.valid()) return SystemError(what);
   return PendingFile(std::move(fd), std::move(temporary), path);
 }
@@ -84,6 +85,33 @@ absl::Status PendingFile::Publish() {
 }
 
 bool PendingFile::WouldReplace() const { return access(path_.c_str(), F_OK) == 0; }
+
+absl::Status WriteFile(const std::filesystem::path& path, absl::string_view bytes, mode_t mode) {
+  std::error_code ignored;
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(path, mode));
+  RETURN_IF_ERROR(file.Append(bytes));
+  return file.Publish();
+}
+
+absl::Status MakeOwnFolder(const std::filesystem::path& folder) {
+  struct stat info {};
+  if ((mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) || lstat(folder.c_str(), &info) != 0) {
+    return absl::UnavailableError(SystemError("cannot create " + folder.string()).message());
+  }
+  if (!S_ISDIR(info.st_mode) || info.st_uid != geteuid() || (info.st_mode & 077) != 0) {
+    return absl::PermissionDeniedError(
+        absl::StrCat(folder.string(), " is not a folder of yours alone; remove it"));
+  }
+  return absl::OkStatus();
+}
+
+std::filesystem::path FolderInTmp() { return absl::StrCat("/tmp/gpucmp-", geteuid()); }
+
+bool IsWithin(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  const std::filesystem::path rest = path.lexically_relative(folder);
+  return !rest.empty() && *rest.begin() != "..";
+}
 
 std::filesystem::path DaemonProgram() { return InstallFolder() / "bin/gpucmpd"; }
 

@@ -20,7 +20,7 @@ absl::Status WriteAll(int fd, absl::string_view bytes);
 // and a failure leaves what was there. It may be appended to afterwards.
 class PendingFile {
  public:
-  static absl::StatusOr<PendingFile> Create(const std::filesystem::path& path);
+  static absl::StatusOr<PendingFile> Create(const std::filesystem::path& path, mode_t mode = 0666);
   PendingFile(PendingFile&&) = default;
   PendingFile& operator=(PendingFile&&) = delete;
   ~PendingFile();
@@ -37,6 +37,19 @@ class PendingFile {
   std::filesystem::path temporary_;  // Empty once published.
   std::filesystem::path path_;
 };
+
+// Writes a whole file through a PendingFile, in a folder that it makes if need be.
+absl::Status WriteFile(const std::filesystem::path& path, absl::string_view bytes,
+                       mode_t mode = 0666);
+
+// Makes `folder` unless it exists, and fails unless it is this user's alone.
+absl::Status MakeOwnFolder(const std::filesystem::path& folder);
+
+// Where to keep things when the environment names no usable place.
+std::filesystem::path FolderInTmp();
+
+// Whether `path` is `folder` or lies under it, going by their names alone.
+bool IsWithin(const std::filesystem::path& path, const std::filesystem::path& folder);
 
 // gpucmp's other programs, found relative to the running one.
 std::filesystem::path DaemonProgram();

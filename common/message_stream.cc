@@ -12,48 +12,47 @@
 namespace gpucmp {
 namespace {
 
-absl::Status Closed() { return absl::UnavailableError("the channel is closed"); }
-
-absl::Status Receive(int socket, char* bytes, size_t size,
-                     const std::function<absl::Status()>& keep_waiting) {
+// Moves `size` bytes with `move`, which is send() or recv().
+template <typename Move>
+absl::Status Transfer(Move move, pollfd ready, char* bytes, size_t size,
+                      const KeepWaiting& keep_waiting) {
   while (size > 0) {
-    pollfd readable{.fd = socket, .events = POLLIN, .revents = 0};
-    if (keep_waiting && poll(&readable, 1, 50) <= 0) {
+    const ssize_t count =
+        move(ready.fd, bytes, size, MSG_NOSIGNAL | (keep_waiting ? MSG_DONTWAIT : 0));
+    if (count > 0) {
+      bytes += count;
+      size -= count;
+    } else if (count < 0 && errno == EAGAIN) {
       RETURN_IF_ERROR(keep_waiting());
-      continue;
+      poll(&ready, 1, 50);
+    } else if (count == 0 || errno != EINTR) {
+      return absl::UnavailableError("the channel is closed");
     }
-    const ssize_t count = recv(socket, bytes, size, 0);
-    if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) return Closed();
-    bytes += count;
-    size -= count;
   }
   return absl::OkStatus();
 }
 
 }  // namespace
 
-absl::Status SendMessage(int socket, const google::protobuf::MessageLite& message) {
+absl::Status SendMessage(int socket, const google::protobuf::MessageLite& message,
+                         const KeepWaiting& keep_waiting) {
   const auto size = static_cast<uint32_t>(message.ByteSizeLong());
   std::string frame(reinterpret_cast<const char*>(&size), sizeof size);
   message.AppendToString(&frame);
-  for (absl::string_view rest = frame; !rest.empty();) {
-    const ssize_t count = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) return Closed();
-    if (count > 0) rest.remove_prefix(count);
-  }
-  return absl::OkStatus();
+  return Transfer(send, {socket, POLLOUT, 0}, frame.data(), frame.size(), keep_waiting);
 }
 
 absl::Status ReceiveMessage(int socket, google::protobuf::MessageLite& message,
-                            const std::function<absl::Status()>& keep_waiting) {
+                            const KeepWaiting& keep_waiting) {
+  const pollfd readable{socket, POLLIN, 0};
   uint32_t size = 0;
-  RETURN_IF_ERROR(Receive(socket, reinterpret_cast<char*>(&size), sizeof size, keep_waiting));
-  if (size > limits::kMessageBytes) return absl::DataLossError("a message is too large");
+  RETURN_IF_ERROR(
+      Transfer(recv, readable, reinterpret_cast<char*>(&size), sizeof size, keep_waiting));
+  if (size > limits::kWorkerMessageBytes) return absl::DataLossError("sent too large a message");
   std::string bytes(size, '\0');
-  RETURN_IF_ERROR(Receive(socket, bytes.data(), size, keep_waiting));
+  RETURN_IF_ERROR(Transfer(recv, readable, bytes.data(), size, keep_waiting));
   return message.ParseFromString(bytes) ? absl::OkStatus()
-                                        : absl::DataLossError("a message is garbled");
+                                        : absl::DataLossError("sent a garbled message");
 }
 
 }  // namespace gpucmp

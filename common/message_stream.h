@@ -12,11 +12,15 @@ namespace gpucmp {
 // The descriptor at which a worker finds its daemon.
 inline constexpr int kWorkerChannel = 3;
 
-absl::Status SendMessage(int socket, const google::protobuf::MessageLite& message);
+// Called whenever a transfer has to wait, and twenty times a second while it does. An error ends
+// the transfer with that error.
+using KeepWaiting = std::function<absl::Status()>;
 
-// While nothing arrives, calls `keep_waiting`, if set, twenty times a second, and returns its error
-// if it has one. Fails with Unavailable once the other end is closed.
+// Without `keep_waiting` both wait for good. They fail with Unavailable once the other end is
+// closed, and with DataLoss for what is no message.
+absl::Status SendMessage(int socket, const google::protobuf::MessageLite& message,
+                         const KeepWaiting& keep_waiting);
 absl::Status ReceiveMessage(int socket, google::protobuf::MessageLite& message,
-                            const std::function<absl::Status()>& keep_waiting);
+                            const KeepWaiting& keep_waiting);
 
 }  // namespace gpucmp

@@ -21,6 +21,14 @@ inline void RuleOut(v1::VariantResult& variant, v1::VariantResult::Status status
   variant.set_message(std::string(message));
 }
 
+// Rules out every variant that nothing has ruled out yet.
+inline void RuleOutRest(v1::Plan& plan, v1::VariantResult::Status status,
+                        absl::string_view message) {
+  for (v1::VariantPlan& variant : *plan.mutable_variants()) {
+    if (Runnable(variant.outcome())) RuleOut(*variant.mutable_outcome(), status, message);
+  }
+}
+
 // The result of a plan before anything has run.
 inline v1::Result StartResult(const v1::Plan& plan) {
   v1::Result result;

@@ -3,6 +3,7 @@
 #include <boost/locale/encoding_utf.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "common/units.h"
 
 namespace gpucmp {
@@ -22,9 +23,15 @@ std::string Quote(absl::string_view bytes) { return absl::StrCat("\"", Shorten(b
 std::string Printable(absl::string_view bytes) {
   std::u32string text = utf_to_utf<char32_t>(bytes.begin(), bytes.end());
   std::erase_if(text, [](char32_t c) {
-    return (c < U' ' && c != U'\n' && c != U'\t') || (c >= 0x7f && c < 0xa0);
+    // Line separators, and the marks that make the text after them run backwards.
+    const bool reorders = (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+    return (c < U' ' && c != U'\n' && c != U'\t') || (c >= 0x7f && c < 0xa0) || reorders;
   });
   return utf_to_utf<char>(text);
+}
+
+std::string OneLine(absl::string_view bytes) {
+  return absl::StrReplaceAll(Printable(Shorten(bytes, 120)), {{"\n", " "}, {"\t", " "}});
 }
 
 std::string Place(absl::string_view file, int line) {

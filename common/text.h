@@ -18,6 +18,9 @@ std::string Quote(absl::string_view bytes);
 // ValidUtf8 without the control characters that could steer a terminal. Line ends and tabs stay.
 std::string Printable(absl::string_view bytes);
 
+// Printable, as one short line.
+std::string OneLine(absl::string_view bytes);
+
 // "job.toml:14", or "job.toml" for line 0.
 std::string Place(absl::string_view file, int line);
 

@@ -19,6 +19,8 @@ std::string FormatDuration(double nanoseconds) {
   return absl::StrFormat("%.*f %s", std::abs(value) < 99.995 ? 2 : 1, value, kUnits[unit]);
 }
 
+std::string FormatSeconds(double seconds) { return absl::FormatDuration(absl::Seconds(seconds)); }
+
 std::string FormatBytes(double bytes) {
   size_t unit = 0;
   constexpr std::array kUnits = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};

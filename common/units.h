@@ -9,6 +9,9 @@ namespace gpucmp {
 // "230.0 µs": four digits at most, and no finer than a nanosecond.
 std::string FormatDuration(double nanoseconds);
 
+// A limit as ParseSeconds() reads it: "10s", "5m".
+std::string FormatSeconds(double seconds);
+
 // "1.5 GiB".
 std::string FormatBytes(double bytes);
 

@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(fakes)
+
 function(gpucmp_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE gpucmp_daemon gpucmp_worker GTest::gmock_main)
@@ -11,14 +13,19 @@ endfunction()
 gpucmp_tests(unit_tests
   client/report_test.cc
   common/job/expression_test.cc
+  common/job/headers_test.cc
   common/job/job_file_test.cc
   common/job/type_test.cc
   common/stats/coverage_test.cc
   common/stats/summary_test.cc
   common/text_test.cc
   server/backend/host_test.cc
+  server/daemon/audit_test.cc
+  server/daemon/device_queue_test.cc
+  server/daemon/guards_test.cc
   server/daemon/planner_test.cc
   server/daemon/requests_test.cc
+  server/daemon/vetting_test.cc
   server/worker/checks_test.cc
   server/worker/program_cache_test.cc)
 target_link_libraries(unit_tests PRIVATE gpucmp_report)
@@ -26,7 +33,8 @@ target_compile_definitions(unit_tests PRIVATE GPUCMP_TESTS_FOLDER="${CMAKE_CURRE
 
 gpucmp_tests(driver_tests
   server/backend/conformance_test.cc
-  server/worker/data_test.cc)
+  server/worker/data_test.cc
+  server/worker/in_turn_test.cc)
 if(GPUCMP_HAS_CUDA)
   target_sources(driver_tests PRIVATE server/backend/nvrtc_test.cc)
   target_link_libraries(driver_tests PRIVATE gpucmp_cuda)

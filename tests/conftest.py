@@ -1,13 +1,18 @@
+import functools
 import os
+import pty
+import shutil
 import signal
-import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import grpc
 import pytest
 
-from tests.harness import BIN, User, wait_until
+from tests.harness import BIN, STRANGER, User, wait_until
+from tests.kernels import ENDLESS, write_job
+from tests.service import Lab, Service
 
 
 @pytest.fixture(scope="session")
@@ -44,45 +49,85 @@ def newcomer(home):
 
 
 @pytest.fixture
-def served(newcomer):
-    """The address of a gpucmpd that was started by hand."""
-    path = newcomer.sockets.parent / "served.sock"
-    command = [BIN / "gpucmpd", "--listen", f"unix:{path}", "--name", "node7"]
-    with subprocess.Popen(command, env=newcomer.env) as daemon:
-        wait_until(lambda: newcomer.gpucmp("list", "--on", f"unix:{path}").status == 0)
-        yield f"unix:{path}"
-        daemon.terminate()
-    assert daemon.returncode == 0
-    assert not path.exists()
+def serve(newcomer):
+    """Starts a Service of the newcomer's. It must end cleanly, unless the test has ended it."""
+    services = []
+
+    def start(*flags, **options):
+        services.append(Service(newcomer, *flags, **options))
+        return services[-1]
+
+    yield start
+    running = [service for service in services if service.process.returncode is None]
+    assert [service.stop() for service in running] == [0] * len(running)
+    assert not any(service.path.exists() for service in running)
 
 
-JOB = """[params]
-n = 1024
-[data]
-x = { type = "float", count = "n" }
-y = { type = "float", count = "n", role = "out" }
-n = { type = "int", value = "n" }
-[launch]
-kernel = "k"
-args = ["x", "y", "n"]
-threads = ["n"]
-group = [64]
-"""
+@pytest.fixture
+def lab(newcomer, tmp_path):
+    return Lab(newcomer, tmp_path / "lab", "alice", "bob")
+
+
+@pytest.fixture
+def stranger(newcomer):
+    """Someone with another uid, and with a copy of the programs that they can reach."""
+    if os.geteuid() != 0:
+        pytest.skip("only root can be a second user")
+    newcomer.folder.chmod(0o1777)
+    own = newcomer.folder / "stranger"
+    for part in ("bin", "libexec", "lib"):
+        if (BIN.parent / part).exists():
+            shutil.copytree(BIN.parent / part, own / part)
+    os.chown(own, STRANGER, STRANGER)
+    user = User(own, own, GPUCMP_LOCK_DIR=newcomer.env["GPUCMP_LOCK_DIR"])
+    user.program = own / "bin/gpucmp"
+    user.options = {"user": STRANGER, "group": STRANGER, "extra_groups": [], "cwd": own}
+    yield user
+    user.gpucmp("stop")
 
 
 @pytest.fixture
 def job(tmp_path):
-    """Writes a job with variants a, b, ... whose OpenCL kernels have the given bodies."""
+    return functools.partial(write_job, tmp_path)
 
-    def write(*bodies, change=("", ""), real="float"):
-        text = JOB.replace(*change).replace('"float"', f'"{real}"')
-        for name, body in zip("abcd", bodies, strict=False):
-            (tmp_path / f"{name}.cl").write_text(
-                f"__kernel void k(__global {real}* x, __global {real}* y, int n) {{\n"
-                f"  int i = get_global_id(0);\n  {body}\n}}\n"
-            )
-            text += f'[variants.{name}]\nsource = "{name}.cl"\n'
-        (tmp_path / "job.toml").write_text(text)
-        return tmp_path / "job.toml"
 
-    return write
+@pytest.fixture
+def hold(tmp_path):
+    """Starts a job whose kernel never ends, and returns its client once that kernel is reached."""
+    with ExitStack() as stack:
+
+        def start(user, *args):
+            reader, writer = pty.openpty()
+            stack.callback(os.close, reader)
+            user.env["TERM"] = "xterm"
+            path = write_job(tmp_path / "endless", ENDLESS)
+            client = user.start("run", "--json", "--timeout", "100s", *args, path, stderr=writer)
+            os.close(writer)
+            stack.enter_context(client)
+            stack.callback(client.kill)
+            shown = b""
+            while b"job: checking a" not in shown:
+                shown += os.read(reader, 4096)
+            client.notes = lambda: os.read(reader, 4096).decode()
+            return client
+
+        yield start
+
+
+@pytest.fixture
+def channel():
+    """Opens a gRPC channel as another program than gpucmp would."""
+    with ExitStack() as stack:
+
+        def connect(address, credentials=None, *more):
+            options = [
+                ("grpc.enable_http_proxy", 0),
+                ("grpc.default_authority", "localhost"),
+                ("grpc.use_local_subchannel_pool", 1),
+                *more,
+            ]
+            if credentials:
+                return stack.enter_context(grpc.secure_channel(address, credentials, options))
+            return stack.enter_context(grpc.insecure_channel(address, options))
+
+        yield connect

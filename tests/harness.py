@@ -1,5 +1,6 @@
 """Drives the real programs, for the end-to-end tests and the benchmark."""
 
+import copy
 import json
 import os
 import subprocess
@@ -13,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 JOBS = ROOT / "tests" / "jobs"
 BIN = Path(os.environ.get("GPUCMP_BIN", ROOT / "build" / "bin")).resolve()
 HAS_GPU = os.path.exists("/dev/nvidiactl")
+STRANGER = 64123  # A uid and a gid that nobody has.
 
 Json = dict[str, Any]
 
@@ -46,14 +48,27 @@ class User:
     """Someone with a private daemon of their own. `folder` must have a short path."""
 
     def __init__(self, folder: Path, home: Path, **variables: str) -> None:
+        self.folder = folder
         self.sockets = folder / "gpucmp"
+        self.program = BIN / "gpucmp"
+        self.suffix: tuple[object, ...] = ()
+        self.options: dict[str, Any] = {}
         self.env = {**os.environ, "XDG_RUNTIME_DIR": str(folder), "HOME": str(home), **variables}
-        self.env.pop("XDG_CACHE_HOME", None)
+        # No other run's daemons are waited for.
+        self.env.setdefault("GPUCMP_LOCK_DIR", str(folder))
+        for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
+            self.env.pop(name, None)
+
+    def typing(self, *suffix: object) -> "User":
+        """The same user, who ends every command with `suffix`."""
+        other = copy.copy(self)
+        other.suffix += suffix
+        return other
 
     def start(self, *args: object, **options: Any) -> subprocess.Popen[str]:
-        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
-        command = [str(BIN / "gpucmp"), *map(str, args)]
-        return subprocess.Popen(command, env=self.env, encoding="utf-8", **streams)
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **self.options, **options}
+        command = [str(word) for word in (self.program, *args, *self.suffix)]
+        return subprocess.Popen(command, env=self.env, encoding="utf-8", **options)
 
     def gpucmp(self, *args: object, **options: Any) -> Done:
         began = time.perf_counter()
@@ -63,6 +78,11 @@ class User:
 
     def run(self, *args: object) -> Done:
         return self.gpucmp("run", "--json", *args)
+
+    def device(self) -> Json:
+        """The first device in `gpucmp status`."""
+        devices: list[Json] = json.loads(self.gpucmp("status", "--json").out)["devices"]
+        return devices[0]
 
     def daemons(self) -> list[int]:
         address = f"unix:{self.sockets}/".encode()

@@ -1,4 +1,5 @@
 gpucmp_library(gpucmp_commands
-  SOURCES devices.cc doctor.cc list.cc requests.cc run.cc stop.cc
-  PUBLIC gpucmp_report
-  PRIVATE gpucmp_farm gpucmp_job)
+  SOURCES certs.cc commands.cc devices.cc doctor.cc drain.cc job_bounds.cc list.cc requests.cc run.cc
+    status.cc stop.cc
+  PUBLIC gpucmp_farm gpucmp_report
+  PRIVATE gpucmp_certs gpucmp_job)

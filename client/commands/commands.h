@@ -5,14 +5,24 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "client/farm/daemon.h"
 #include "client/report/exit_status.h"
 
 namespace gpucmp {
 
+struct CertsOptions {
+  std::string folder;
+  std::vector<std::string> hosts;
+  std::vector<std::string> users;
+  std::vector<std::string> revoke;
+  int days = 730;
+};
+
 // The command line, as typed.
 struct Options {
-  std::vector<std::string> targets;
+  Targets targets;
   bool json = false;
   std::vector<std::string> jobs;
   std::vector<std::string> set;
@@ -20,14 +30,27 @@ struct Options {
   std::string cache;
   std::string timeout;
   std::string max_time;
+  std::string build_timeout;
+  std::string wait;
+  bool anyway = false;
+  std::vector<std::string> allow;
   std::string threshold;
   std::string output;
+  CertsOptions certs;
 };
 
 absl::StatusOr<Exit> RunCommand(const Options& options);
 absl::StatusOr<Exit> ListCommand(const Options& options);
 absl::StatusOr<Exit> DevicesCommand(const Options& options);
 absl::StatusOr<Exit> DoctorCommand(const Options& options);
+absl::StatusOr<Exit> StatusCommand(const Options& options);
+absl::StatusOr<Exit> DrainCommand(const Options& options);
+absl::StatusOr<Exit> ResumeCommand(const Options& options);
 absl::StatusOr<Exit> StopCommand(const Options& options);
+absl::StatusOr<Exit> CertsCommand(const Options& options);
+
+// Does `each` for every daemon that --on names, and notes what fails on one.
+absl::StatusOr<Exit> OnEachDaemon(const Options& options,
+                                  absl::FunctionRef<absl::StatusOr<Exit>(const Daemon&)> each);
 
 }  // namespace gpucmp

@@ -17,6 +17,8 @@ Exit TryDevices(const Daemon& daemon, std::string& text) {
   request.set_builtin("vector-add");
   (*request.mutable_set())["n"] = "64Ki";
   request.set_device("all");
+  request.set_health_check(true);
+  request.set_wait_s(5);
   Exit exit = Exit::kOk;
   const auto fail = [&](absl::string_view why) {
     absl::StrAppend(&text, "  FAILED  ", why, "\n");
@@ -51,7 +53,7 @@ absl::StatusOr<Exit> Examine(const Daemon& daemon) {
   std::string text = RenderInventory(response->inventory()) + "\n";
   const Exit exit = TryDevices(daemon, text);
   if (exit != Exit::kOk) {
-    absl::StrAppend(&text, "\nAfter mending this, ",
+    absl::StrAppend(&text, "\nAfter mending a driver, ",
                     daemon.is_private() ? "run gpucmp stop" : "restart gpucmpd",
                     ", so that the drivers are loaded anew.\n");
   }
@@ -62,13 +64,7 @@ absl::StatusOr<Exit> Examine(const Daemon& daemon) {
 }  // namespace
 
 absl::StatusOr<Exit> DoctorCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Daemon::Resolve(options.targets));
-  Exit exit = Exit::kOk;
-  for (const Daemon& daemon : daemons) {
-    ASSIGN_OR_RETURN(const Exit found, Examine(daemon));
-    exit = Combine(exit, found);
-  }
-  return exit;
+  return OnEachDaemon(options, Examine);
 }
 
 }  // namespace gpucmp

@@ -26,12 +26,11 @@ std::string RenderJobs(const v1::ListJobsResponse& response) {
 }  // namespace
 
 absl::StatusOr<Exit> ListCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Daemon::Resolve(options.targets));
-  for (const Daemon& daemon : daemons) {
+  return OnEachDaemon(options, [&](const Daemon& daemon) -> absl::StatusOr<Exit> {
     ASSIGN_OR_RETURN(const v1::ListJobsResponse response, daemon.ListJobs());
     RETURN_IF_ERROR(Print(options.json ? ToJson(response) : RenderJobs(response)));
-  }
-  return Exit::kOk;
+    return Exit::kOk;
+  });
 }
 
 }  // namespace gpucmp

@@ -6,8 +6,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "client/commands/job_bounds.h"
 #include "common/files.h"
 #include "common/job/job_file.h"
+#include "common/job/limits.h"
 #include "common/job/number.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -28,22 +30,29 @@ absl::StatusOr<v1::BenchmarkRequest> WithoutJob(const Options& options) {
     (*request.mutable_set())[std::string(absl::StripAsciiWhitespace(sides.first))] = sides.second;
   }
   request.set_device(ValidUtf8(options.device));
-  request.set_every_gpu(!options.targets.empty());
+  request.set_every_gpu(!options.targets.on.empty());
   v1::Settings& settings = *request.mutable_settings();
   if (options.cache == "warm") settings.set_cache(v1::Settings::WARM);
-  if (!options.timeout.empty()) {
-    ASSIGN_OR_RETURN(const double seconds, ParseSeconds(options.timeout, "--timeout"));
-    settings.set_timeout_s(seconds);
+  settings.set_anyway(options.anyway);
+  for (const auto& [text, flag, set] :
+       {std::tuple{&options.timeout, "--timeout", &v1::Settings::set_timeout_s},
+        {&options.max_time, "--max-time", &v1::Settings::set_max_time_s},
+        {&options.build_timeout, "--build-timeout", &v1::Settings::set_build_timeout_s}}) {
+    if (text->empty()) continue;
+    ASSIGN_OR_RETURN(const double seconds, ParseSeconds(*text, flag));
+    (settings.*set)(seconds);
   }
-  if (!options.max_time.empty()) {
-    ASSIGN_OR_RETURN(const double seconds, ParseSeconds(options.max_time, "--max-time"));
-    settings.set_max_time_s(seconds);
+  if (!options.wait.empty()) {
+    const bool none = options.wait == "0" || options.wait == "0s";
+    ASSIGN_OR_RETURN(const double seconds, none ? 0 : ParseSeconds(options.wait, "--wait"));
+    request.set_wait_s(seconds);
   }
   return request;
 }
 
 // A bare word is always a built-in job, so that a command means the same in every folder.
-absl::Status SetJob(const std::string& name, v1::BenchmarkRequest& request) {
+absl::Status SetJob(const std::string& name, const Options& options,
+                    v1::BenchmarkRequest& request) {
   if (name.find_first_of("./") == std::string::npos) {
     request.set_builtin(ValidUtf8(name));
     return absl::OkStatus();
@@ -55,8 +64,12 @@ absl::Status SetJob(const std::string& name, v1::BenchmarkRequest& request) {
     return absl::InvalidArgumentError(absl::StrCat(
         name, " is a kernel's source; run takes a job file that names it (see docs/job-file.md)"));
   }
-  ASSIGN_OR_RETURN(*request.mutable_job(), LoadJobFile(path, ReadFile));
-  return absl::OkStatus();
+  const FileReader read = options.targets.on.empty() ? ReadFile : WithinBounds(path, options.allow);
+  ASSIGN_OR_RETURN(*request.mutable_job(), LoadJobFile(path, read));
+  if (request.ByteSizeLong() <= limits::kRequestBytes) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(path.string(), ": with each variant's source and headers, a job takes at most ",
+                   FormatBytes(limits::kRequestBytes)));
 }
 
 }  // namespace
@@ -65,7 +78,7 @@ absl::StatusOr<std::vector<v1::BenchmarkRequest>> MakeRequests(const Options& op
   ASSIGN_OR_RETURN(const v1::BenchmarkRequest shared, WithoutJob(options));
   std::vector<v1::BenchmarkRequest> requests;
   for (const std::string& job : options.jobs)
-    RETURN_IF_ERROR(SetJob(job, requests.emplace_back(shared)));
+    RETURN_IF_ERROR(SetJob(job, options, requests.emplace_back(shared)));
   return requests;
 }
 

@@ -84,7 +84,10 @@ void RunJob(const Daemon& daemon, const v1::BenchmarkRequest& request, Collector
   const absl::Status interrupted = absl::CancelledError(absl::StrCat(job, ": interrupted"));
   if (InterruptSignal() != 0) return collector.Add(job, interrupted);
   const absl::Status status = daemon.Benchmark(request, [&](v1::BenchmarkResponse& event) {
-    if (event.has_progress()) ShowProgress(absl::StrCat(job, ": ", event.progress().text()));
+    if (event.has_progress()) {
+      (event.progress().waiting() ? ShowWaiting
+                                  : ShowProgress)(absl::StrCat(job, ": ", event.progress().text()));
+    }
     if (event.has_result()) collector.Add(std::move(*event.mutable_result()));
     if (event.has_failure()) collector.Add(event.failure());
   });

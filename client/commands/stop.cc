@@ -13,7 +13,7 @@ absl::StatusOr<Exit> StopCommand(const Options& /*options*/) {
   ASSIGN_OR_RETURN(const std::vector<std::string> sockets, PrivateSockets());
   int stopped = 0;
   for (const std::string& socket : sockets) {
-    const absl::Status status = Daemon(socket).Stop();
+    const absl::Status status = Daemon::StopPrivate(socket);
     if (absl::IsUnavailable(status)) continue;
     RETURN_IF_ERROR(status);
     ++stopped;

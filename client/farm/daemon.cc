@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <grpc/grpc.h>
+#include <grpc/support/log.h>
+#include <grpcpp/create_channel.h>
 #include <grpcpp/create_channel_posix.h>
 #include <sys/file.h>
 
@@ -10,10 +12,11 @@
 #include "absl/strings/str_split.h"
 #include "client/farm/interrupt.h"
 #include "client/farm/private_daemon.h"
+#include "client/farm/tls.h"
 #include "common/job/limits.h"
+#include "common/socket.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
-#include "common/unix_socket.h"
 #include "gpucmp/v1/service.grpc.pb.h"
 
 namespace gpucmp {
@@ -33,29 +36,51 @@ std::string NameOfField(const std::string& details) {
   return field == nullptr ? "" : absl::StrCat(" (that field is \"", field->name(), "\")");
 }
 
-absl::Status Invoke(const std::string& socket_path, const Call& call) {
+std::shared_ptr<grpc::Channel> OpenTls(const Route& route, grpc::ChannelArguments& arguments) {
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
+  // This is also how long gRPC tries to connect.
+  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 1000 * kConnectS);
+  // A daemon whose host vanishes closes nothing.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  const Credentials& tls = route.credentials;
+  return grpc::CreateCustomChannel("dns:///" + route.address->text,
+                                   grpc::SslCredentials({tls.authority, tls.key, tls.certificate}),
+                                   arguments);
+}
+
+absl::StatusOr<std::shared_ptr<grpc::Channel>> Open(const Route& route) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(limits::kResponseBytes);
+  if (route.address && !route.address->is_unix()) return OpenTls(route, arguments);
   // A channel on a ready socket skips gRPC's resolver, its back-off and any proxy variables.
   absl::StatusOr<Descriptor> socket =
-      socket_path.empty() ? ConnectPrivateDaemon() : ConnectUnix(socket_path);
-  if (absl::IsUnavailable(socket.status()) && !socket_path.empty()) {
+      route.address ? ConnectUnix(route.address->path) : ConnectPrivateDaemon();
+  if (absl::IsUnavailable(socket.status()) && route.address) {
+    const bool barred = access(route.address->path.c_str(), W_OK) != 0 && errno == EACCES;
     return absl::UnavailableError(
-        absl::StrCat(socket.status().message(), "; is gpucmpd listening there?"));
+        absl::StrCat(socket.status().message(), barred ? "; you must be in the daemon's --group"
+                                                       : "; is gpucmpd listening there?"));
   }
   RETURN_IF_ERROR(socket.status());
-
   fcntl(socket->get(), F_SETFL, O_NONBLOCK);
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(limits::kMessageBytes);
+  return grpc::CreateCustomInsecureChannelFromFd("gpucmpd", socket->Release(), arguments);
+}
+
+absl::Status InvokeOnce(const Route& route, const Call& call, const bool& answered) {
   // The latest channel is never destroyed. With the last one gRPC would join a thread for each
-  // core,
-  // and start them all again for the next.
+  // core, and start them all again for the next.
   static auto* const channel = new std::shared_ptr<grpc::Channel>;
-  *channel = grpc::CreateCustomInsecureChannelFromFd("gpucmpd", socket->Release(), arguments);
+  ASSIGN_OR_RETURN(*channel, Open(route));
   Stub stub(*channel);
   grpc::ClientContext context;
   const OnInterrupt cancel([&] { context.TryCancel(); });
   const grpc::Status status = call(stub, context);
   if (status.error_code() == grpc::UNAVAILABLE) {
+    if (route.address && !route.address->is_unix() && !answered)
+      RETURN_IF_ERROR(TryHandshake(*route.address, route.credentials));
     return absl::AbortedError(absl::StrCat("the daemon went away (", status.error_message(), ")"));
   }
   return {static_cast<absl::StatusCode>(status.error_code()),
@@ -63,39 +88,46 @@ absl::Status Invoke(const std::string& socket_path, const Call& call) {
 }
 
 // A private daemon can end for idleness just as it is called; the next connection starts another.
-absl::Status InvokeAnew(const std::string& socket_path, const Call& call, const bool& answered) {
-  const absl::Status status = Invoke(socket_path, call);
+absl::Status Invoke(const Route& route, const Call& call, const bool& answered) {
+  const absl::Status status = InvokeOnce(route, call, answered);
   const bool lost =
       absl::IsAborted(status) || (absl::IsCancelled(status) && InterruptSignal() == 0);
-  return lost && socket_path.empty() && !answered ? Invoke(socket_path, call) : status;
+  return lost && !route.address && !answered ? InvokeOnce(route, call, answered) : status;
 }
 
 template <typename Request, typename Response>
-absl::StatusOr<Response> Ask(const std::string& socket_path,
+absl::StatusOr<Response> Ask(const Route& route,
                              grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                          Response*)) {
+                                                          Response*),
+                             const Request& request = {}) {
   Response response;
   const Call call = [&](Stub& stub, grpc::ClientContext& context) {
-    return (stub.*method)(&context, Request(), &response);
+    return (stub.*method)(&context, request, &response);
   };
-  RETURN_IF_ERROR(InvokeAnew(socket_path, call, false));
+  RETURN_IF_ERROR(Invoke(route, call, false));
   return response;
 }
 
 }  // namespace
 
-Daemon::Daemon(std::string socket_path) : socket_path_(std::move(socket_path)) {
+Daemon::Daemon(Route route) : route_(std::move(route)) {
+  // What gRPC would log also comes back as a call's status.
+  gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
   // Never undone, or gRPC would shut down and start again between calls.
   grpc_init();
 }
 
-absl::StatusOr<std::vector<Daemon>> Daemon::Resolve(const std::vector<std::string>& targets) {
+absl::StatusOr<std::vector<Daemon>> Daemon::Resolve(const Targets& targets) {
   std::vector<Daemon> daemons;
-  for (const std::string& target : targets) {
-    ASSIGN_OR_RETURN(const std::string path, ParseUnixAddress(target));
-    daemons.emplace_back(path);
+  for (const std::string& target : targets.on) {
+    Route route;
+    ASSIGN_OR_RETURN(route.address, ParseAddress(target));
+    if (!route.address->is_unix()) {
+      ASSIGN_OR_RETURN(route.credentials, LoadUserCredentials(targets.tls));
+    }
+    daemons.push_back(Daemon(std::move(route)));
   }
-  if (daemons.empty()) daemons.emplace_back("");
+  if (daemons.empty()) daemons.push_back(Daemon(Route()));
   return daemons;
 }
 
@@ -113,21 +145,38 @@ absl::Status Daemon::Benchmark(const v1::BenchmarkRequest& request,
     }
     return reader->Finish();
   };
-  return InvokeAnew(socket_path_, call, answered);
+  return Invoke(route_, call, answered);
 }
 
 absl::StatusOr<v1::ListJobsResponse> Daemon::ListJobs() const {
-  return Ask(socket_path_, &Stub::ListJobs);
+  return Ask(route_, &Stub::ListJobs);
 }
 
 absl::StatusOr<v1::ListDevicesResponse> Daemon::ListDevices() const {
-  return Ask(socket_path_, &Stub::ListDevices);
+  return Ask(route_, &Stub::ListDevices);
 }
 
-absl::Status Daemon::Stop() const {
-  const Descriptor lock(open(DaemonLockPath(socket_path_).c_str(), O_RDONLY | O_CLOEXEC));
+absl::StatusOr<v1::GetStatusResponse> Daemon::GetStatus() const {
+  return Ask(route_, &Stub::GetStatus);
+}
+
+absl::Status Daemon::Drain(const std::string& device) const {
+  v1::DrainRequest request;
+  request.set_device(device);
+  return Ask(route_, &Stub::Drain, request).status();
+}
+
+absl::Status Daemon::Resume(const std::string& device) const {
+  v1::ResumeRequest request;
+  request.set_device(device);
+  return Ask(route_, &Stub::Resume, request).status();
+}
+
+absl::Status Daemon::StopPrivate(const std::string& socket_path) {
+  ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Resolve({{"unix:" + socket_path}, {}}));
+  const Descriptor lock(open(DaemonLockPath(socket_path).c_str(), O_RDONLY | O_CLOEXEC));
   // A daemon that goes away by itself at this moment has stopped just as well.
-  const absl::Status status = Ask(socket_path_, &Stub::Stop).status();
+  const absl::Status status = Ask(daemons[0].route_, &Stub::Stop).status();
   if (!absl::IsAborted(status)) RETURN_IF_ERROR(status);
   flock(lock.get(), LOCK_SH);
   return absl::OkStatus();

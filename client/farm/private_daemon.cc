@@ -17,9 +17,9 @@
 #include "common/files.h"
 #include "common/hash.h"
 #include "common/process.h"
+#include "common/socket.h"
 #include "common/status_macros.h"
 #include "common/units.h"
-#include "common/unix_socket.h"
 
 namespace gpucmp {
 namespace {
@@ -32,16 +32,10 @@ absl::StatusOr<fs::path> SocketFolder() {
   struct stat info {};
   const bool usable =
       runtime.is_absolute() && stat(runtime.c_str(), &info) == 0 && info.st_uid == geteuid();
-  const fs::path folder =
-      usable ? runtime / "gpucmp" : fs::path(absl::StrCat("/tmp/gpucmp-", geteuid()));
-  if ((mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) || lstat(folder.c_str(), &info) != 0) {
-    return absl::UnavailableError(SystemError("cannot create " + folder.string()).message());
-  }
+  const fs::path folder = usable ? runtime / "gpucmp" : FolderInTmp();
   // Whoever can put a socket there would be sent the user's sources.
-  if (!S_ISDIR(info.st_mode) || info.st_uid != geteuid() || (info.st_mode & 077) != 0) {
-    return absl::PermissionDeniedError(absl::StrCat(
-        folder.string(),
-        " is not a folder of yours alone; remove it, or set XDG_RUNTIME_DIR to one that is"));
+  if (const absl::Status status = MakeOwnFolder(folder); !status.ok()) {
+    return absl::Status(status.code(), absl::StrCat(status.message(), ", or set XDG_RUNTIME_DIR"));
   }
   return folder;
 }
@@ -49,7 +43,7 @@ absl::StatusOr<fs::path> SocketFolder() {
 std::string SocketName() {
   const std::string key =
       absl::StrJoin({FileIdentity(DaemonProgram()), FileIdentity(WorkerProgram()),
-                     absl::StrJoin(WorkerEnvironment(), "\n", absl::PairFormatter("=")),
+                     absl::StrJoin(DaemonEnvironment(), "\n", absl::PairFormatter("=")),
                      ReadFile("/proc/self/cgroup", 1 << 16).value_or(""), Getenv("SLURM_JOB_ID"),
                      Getenv("SLURM_STEP_ID")},
                     "\n");
@@ -63,8 +57,10 @@ absl::StatusOr<Descriptor> StartAndConnect(const std::string& path) {
   // The daemon must not hold this process's streams open, or a pipeline would wait for it.
   const Descriptor log(memfd_create("gpucmpd-log", MFD_CLOEXEC));
   ASSIGN_OR_RETURN(const pid_t pid,
-                   Spawn({DaemonProgram(), "--listen", "unix:" + path, "--idle-time", idle_time},
-                         WorkerEnvironment(), {-1, -1, log.get()}));
+                   Spawn({DaemonProgram(), "--listen", "unix:" + path, "--idle-time", idle_time,
+                          "--release-after", idle_time, "--role",
+                          Getenv("SLURM_JOB_ID").empty() ? "private" : "allocated"},
+                         DaemonEnvironment(), {-1, -1, log.get()}));
   // This lasts a few milliseconds, unless a stopped daemon is still finishing a job.
   while (InterruptSignal() == 0) {
     if (absl::StatusOr<Descriptor> socket = ConnectUnix(path); socket.ok()) return socket;

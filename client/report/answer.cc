@@ -141,8 +141,16 @@ std::vector<std::string> Notes(const v1::Result& result, std::optional<double> t
   } else if (!result.rounds().empty() && !conditions.precise()) {
     notes.emplace_back("Time was up before the times were precise; --max-time allows more");
   }
-  if (conditions.state() == v1::Conditions::UNKNOWN && !result.rounds().empty() &&
-      result.device().kind() == v1::Device::GPU) {
+  if (conditions.in_turn()) {
+    notes.emplace_back(
+        "This GPU allows one context, so the APIs were measured in turn, and drift does not "
+        "cancel");
+  }
+  if (conditions.foreign_load_percent() > 0) {
+    notes.push_back(absl::StrCat("Other programs were using ", conditions.foreign_load_percent(),
+                                 "% of the GPU when this was measured anyway"));
+  } else if (conditions.state() == v1::Conditions::UNKNOWN && !result.rounds().empty() &&
+             result.device().kind() == v1::Device::GPU) {
     notes.emplace_back("This GPU's clocks and throttling could not be read");
   }
   if (threshold) AddThresholdNotes(result, *threshold, notes);

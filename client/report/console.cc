@@ -1,5 +1,7 @@
 #include "client/report/console.h"
 
+#include <optional>
+
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -7,9 +9,18 @@
 #include "absl/strings/str_replace.h"
 #include "common/environment.h"
 #include "common/files.h"
+#include "common/stopwatch.h"
 #include "common/text.h"
 
 namespace gpucmp {
+namespace {
+
+bool HasTerminal() {
+  static const bool terminal = isatty(STDERR_FILENO) != 0 && Getenv("TERM") != "dumb";
+  return terminal;
+}
+
+}  // namespace
 
 absl::Status Print(absl::string_view text) {
   ShowProgress("");
@@ -23,9 +34,8 @@ void Note(absl::string_view message) {
 }
 
 void ShowProgress(absl::string_view text) {
-  static const bool terminal = isatty(STDERR_FILENO) != 0 && Getenv("TERM") != "dumb";
   static bool showing = false;
-  if (!terminal || (text.empty() && !showing)) return;
+  if (!HasTerminal() || (text.empty() && !showing)) return;
   showing = !text.empty();
   // A line that wraps could not be erased.
   winsize size{};
@@ -33,6 +43,14 @@ void ShowProgress(absl::string_view text) {
   const std::string line = Shorten(absl::StrReplaceAll(text, {{"\n", " "}, {"\t", " "}}),
                                    size.ws_col > 2 ? size.ws_col - 2 : 78);
   WriteAll(STDERR_FILENO, absl::StrCat("\r\x1b[K", Printable(line))).IgnoreError();
+}
+
+void ShowWaiting(absl::string_view text) {
+  if (HasTerminal()) return ShowProgress(text);
+  static std::optional<Stopwatch> since;
+  if (since && since->Seconds() < 10) return;
+  since.emplace();
+  Note(text);
 }
 
 }  // namespace gpucmp

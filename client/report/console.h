@@ -15,4 +15,7 @@ void Note(absl::string_view message);
 // Shows `text` on standard error until the next output, if that is a terminal.
 void ShowProgress(absl::string_view text);
 
+// The same, but without a terminal it is a Note(), one in ten seconds at most.
+void ShowWaiting(absl::string_view text);
+
 }  // namespace gpucmp

@@ -28,7 +28,7 @@ Exit ExitFor(const v1::Result& result, std::optional<double> threshold) {
       std::ranges::count(result.variants(), VariantResult::OK, &VariantResult::status) > 0;
   // A CPU is always shared, so there a disturbance only costs the verdict.
   const bool busy = result.conditions().state() == v1::Conditions::DISTURBED &&
-                    result.device().kind() == v1::Device::GPU;
+                    result.device().kind() == v1::Device::GPU && !result.settings().anyway();
   Exit exit = !measured || busy || (threshold && result.comparisons().empty()) ? Exit::kIncomplete
                                                                                : Exit::kOk;
   for (const VariantResult& variant : result.variants()) exit = Combine(exit, ExitFor(variant));

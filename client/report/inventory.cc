@@ -13,6 +13,10 @@ std::string RenderInventory(const v1::Inventory& inventory) {
                                   Plural(inventory.devices_size(), "device"), "\n");
   if (!inventory.unusable_gpu().empty())
     absl::StrAppend(&text, "\n  BROKEN: ", inventory.unusable_gpu(), "\n");
+  if (!inventory.no_sandbox().empty()) {
+    absl::StrAppend(&text, "\n  NO SANDBOX: ", inventory.no_sandbox(),
+                    ". Only the daemon's owner may submit source.\n");
+  }
   for (const v1::Device& device : inventory.devices()) {
     absl::StrAppendFormat(&text, "\n  %d  %s (%s), driver %s\n     %s, %s, %s\n", device.index(),
                           device.name(), device.kind() == v1::Device::GPU ? "GPU" : "CPU",

@@ -1,4 +1,4 @@
 gpucmp_library(gpucmp_job
-  SOURCES expression.cc job_file.cc number.cc scope.cc table_reader.cc type.cc
+  SOURCES expression.cc headers.cc job_file.cc number.cc options.cc scope.cc table_reader.cc type.cc
   PUBLIC gpucmp_common
-  PRIVATE PkgConfig::muparser PkgConfig::toml)
+  PRIVATE Boost::headers dep_re2 PkgConfig::muparser PkgConfig::toml)

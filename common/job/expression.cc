@@ -109,6 +109,13 @@ absl::StatusOr<Number> Evaluate(absl::string_view text, NameLookup lookup) {
     return absl::InvalidArgumentError(
         absl::StrCat("it is longer than the limit of ", limits::kExpressionLength, " characters"));
   }
+  int depth = 0;
+  for (const char c : text) {
+    depth += static_cast<int>(c == '(') - static_cast<int>(c == ')');
+    if (depth <= limits::kExpressionDepth) continue;
+    return absl::InvalidArgumentError(
+        absl::StrCat("parentheses nest at most ", limits::kExpressionDepth, " deep"));
+  }
   // muparser computes in doubles, so a 64-bit literal must not reach it.
   if (const std::optional<Number> literal = ParseNumber(text); literal && std::isfinite(*literal)) {
     return *literal;

@@ -6,7 +6,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/job/headers.h"
 #include "common/job/limits.h"
+#include "common/job/options.h"
 #include "common/job/table_reader.h"
 #include "common/spelling.h"
 #include "common/status_macros.h"
@@ -123,11 +125,26 @@ void ReadSource(const TableReader& table, const std::filesystem::path& folder,
   }
   absl::StatusOr<std::string> content = read(folder / table.String("source"), limits::kSourceBytes);
   if (!content.ok()) {
-    return table.Fail(
-        "source", absl::StrCat(content.status().message(), "; paths are relative to the job file"));
+    return table.Fail("source", absl::StrCat(content.status().message(),
+                                             absl::IsNotFound(content.status())
+                                                 ? "; paths are relative to the job file"
+                                                 : ""));
   }
   variant.mutable_source()->set_name(ValidUtf8(path.string()));
   variant.mutable_source()->set_content(*std::move(content));
+}
+
+void ReadHeaders(const TableReader& table, const std::filesystem::path& folder,
+                 const FileReader& read, v1::Variant& variant) {
+  std::vector<std::filesystem::path> include_dirs;
+  for (const std::string& name : table.Strings("include_dirs"))
+    include_dirs.push_back(folder / name);
+  for (const std::string& name : TakeIncludeDirs(*variant.mutable_options()))
+    include_dirs.push_back(folder / name);
+  absl::StatusOr<v1::Headers> headers = FindHeaders(
+      folder / table.String("source"), variant.source().content(), std::move(include_dirs), read);
+  if (!headers.ok()) return table.Fail("source", headers.status().message());
+  if (!headers->files().empty()) *variant.mutable_headers() = *std::move(headers);
 }
 
 void ReadVariants(const TableReader& root, const std::filesystem::path& folder,
@@ -143,13 +160,14 @@ void ReadVariants(const TableReader& root, const std::filesystem::path& folder,
   }
   for (const std::string& name : names) {
     const TableReader table = variants.Table(name);
-    table.Allow({"source", "api", "options", "defines", "params", "launch"},
-                {"include_dirs", "compiler", "toolkit"});
+    table.Allow({"source", "api", "options", "defines", "params", "launch", "include_dirs"},
+                {"compiler", "toolkit"});
     v1::Variant& variant = *job.add_variants() = shared;
     variant.set_name(name);
     variant.set_line(table.Line());
     variant.set_options(table.String("options"));
     ReadSource(table, folder, read, variant);
+    ReadHeaders(table, folder, read, variant);
     ReadExpressionMap(table.Table("defines"), *variant.mutable_defines());
     ReadExpressionMap(table.Table("params"), *variant.mutable_params());
     ReadLaunches(table, variant);

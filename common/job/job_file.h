@@ -13,8 +13,9 @@ namespace gpucmp {
 using FileReader =
     std::function<absl::StatusOr<std::string>(const std::filesystem::path& path, size_t limit)>;
 
-// Reads a job file and its sources. Only the form is checked; whether names and expressions make
-// sense is the planner's business. Errors are InvalidArgument, with the file and line.
+// Reads a job file, its sources and their headers. Only the form is checked; whether names and
+// expressions make sense is the planner's business. Errors are InvalidArgument, with the file and
+// line.
 absl::StatusOr<v1::Job> LoadJobFile(const std::filesystem::path& path, const FileReader& read);
 
 }  // namespace gpucmp

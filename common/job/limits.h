@@ -9,12 +9,22 @@ inline constexpr size_t kJobFileBytes = size_t{64} << 10;
 inline constexpr int kJobFileDots = 2000;
 inline constexpr size_t kSourceBytes = size_t{4} << 20;
 inline constexpr size_t kExpressionLength = 1000;
+// Of parentheses in an expression, and of parameters that use each other.
+inline constexpr int kExpressionDepth = 64;
+inline constexpr int kNameLength = 1000;
+inline constexpr int kOptionsLength = 4096;
 inline constexpr int kVariants = 32;
 inline constexpr int kParams = 256;
 inline constexpr int kData = 256;
 inline constexpr int kLaunches = 256;
+inline constexpr int kArguments = 256;
+inline constexpr int kDefines = 256;
+inline constexpr int kHeaders = 256;
 
-// Enough for every variant's source, and for a result that repeats them.
-inline constexpr int kMessageBytes = 256 << 20;
+inline constexpr int kRequestBytes = 16 << 20;
+// Enough for the most samples of the most variants, with their logs.
+inline constexpr int kWorkerMessageBytes = 32 << 20;
+// A result holds both of those.
+inline constexpr int kResponseBytes = 64 << 20;
 
 }  // namespace gpucmp::limits

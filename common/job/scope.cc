@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "common/job/expression.h"
+#include "common/job/limits.h"
 #include "common/spelling.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -68,6 +69,10 @@ absl::StatusOr<uint64_t> Scope::Count(const v1::Expression& expression, absl::st
 absl::StatusOr<double> Scope::Param(const std::string& name) {
   if (const auto known = values_.find(name); known != values_.end()) return known->second;
   const v1::Expression& expression = params_.at(name);
+  if (open_.size() >= limits::kExpressionDepth) {
+    return Error(expression.line(), absl::StrCat("parameters use each other at most ",
+                                                 limits::kExpressionDepth, " deep"));
+  }
   open_.insert(name);
   const absl::Cleanup close = [&] { open_.erase(name); };
   ASSIGN_OR_RETURN(const Number value, Value(expression, name));

@@ -29,6 +29,7 @@ const char* Disturbance(const v1::Result& result, int round,
   if (result.rounds(round).telemetry().throttled()) {
     return "the clocks were cut for heat or by a power brake";
   }
+  if (result.rounds(round).telemetry().uneven()) return "the APIs' turns had different clocks";
   const TimerTraits traits = TraitsOf(result.device());
   for (const v1::VariantResult& variant : result.variants()) {
     if (variant.status() != v1::VariantResult::OK) continue;
@@ -64,7 +65,8 @@ void MarkDisturbances(v1::Result& result) {
     conditions.set_state(v1::Conditions::DISTURBED);
     conditions.set_detail(absl::StrCat(disturbed, " of ", result.rounds_size(),
                                        " rounds were disturbed: ", commonest->first));
-  } else if (clean > 0 && std::ranges::all_of(result.rounds(), &v1::Round::has_telemetry)) {
+  } else if (clean > 0 && conditions.foreign_load_percent() == 0 &&
+             std::ranges::all_of(result.rounds(), &v1::Round::has_telemetry)) {
     conditions.set_state(v1::Conditions::QUIET);
   } else {
     conditions.set_state(v1::Conditions::UNKNOWN);

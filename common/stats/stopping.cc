@@ -9,13 +9,10 @@
 namespace gpucmp {
 namespace {
 
-// Fewer rounds give no usable interval, so these are run even when time is up.
-constexpr int kFewestRounds = 4;
 // Fewer rounds than this can look precise by luck.
 constexpr int kRoundsToBeSure = 10;
 // A gap on the very edge of a verdict would stay there however long it is sampled.
 constexpr int kRoundsToDecide = 60;
-constexpr int kMostRounds = 2000;
 
 bool Sure(const v1::Result& result) {
   const int clean = CleanRounds(result);

@@ -4,6 +4,11 @@
 
 namespace gpucmp {
 
+// Fewer rounds give no usable interval, so these are run even when time is up.
+inline constexpr int kFewestRounds = 4;
+inline constexpr int kMostRounds = 2000;
+inline constexpr int kMostSamplesInBlock = 7;
+
 // Decides after each round whether to sample on. One rule serves one measurement.
 class StoppingRule {
  public:

@@ -38,13 +38,11 @@ std::string WithSourceLines(const std::string& log, const v1::ProgramSource& sou
 
 bool ReadsOtherFiles(const v1::ProgramSource& source) {
   static const RE2* const foreign_include =
-      new RE2(R"(#\s*include\s*([^<\s]|<(/|[^>]*\.\.)))", RE2::Latin1);
-  static const RE2* const include_option =
-      new RE2("^(-I|-i|--include|--pre-include|--options-file)");
-  return RE2::PartialMatch(source.source().content(), *foreign_include) ||
-         std::ranges::any_of(source.options(), [](const std::string& option) {
-           return RE2::PartialMatch(option, *include_option);
-         });
+      new RE2(R"(#\s*include\s*([^<"\s]|[<"]/))", RE2::Latin1);
+  const auto reads = [](const v1::Source& file) {
+    return RE2::PartialMatch(file.content(), *foreign_include);
+  };
+  return reads(source.source()) || std::ranges::any_of(source.headers().files(), reads);
 }
 
 bool Redefines(const std::string& log, const std::string& macro) {

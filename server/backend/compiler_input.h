@@ -16,7 +16,7 @@ std::string CompilerInput(const v1::ProgramSource& source);
 // This gives them the source's name and line.
 std::string WithSourceLines(const std::string& log, const v1::ProgramSource& source);
 
-// Whether the build may read files beside the toolkit's headers. No hash covers those.
+// Whether the build may read files beside its own headers and the toolkit's. No hash covers those.
 bool ReadsOtherFiles(const v1::ProgramSource& source);
 
 // Whether a build's log warns that `macro` got a second, different definition.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "absl/base/thread_annotations.h"
-#include "absl/synchronization/mutex.h"
+#include <mutex>
+
 #include "common/stopwatch.h"
 
 namespace gpucmp {
@@ -22,20 +22,20 @@ class IdleClock {
   };
 
   double IdleSeconds() const {
-    const absl::MutexLock lock(&mutex_);
+    const std::lock_guard lock(mutex_);
     return calls_ > 0 ? 0 : since_.Seconds();
   }
 
  private:
   void Add(int calls) {
-    const absl::MutexLock lock(&mutex_);
+    const std::lock_guard lock(mutex_);
     calls_ += calls;
     since_.Lap();
   }
 
-  mutable absl::Mutex mutex_;
-  int calls_ ABSL_GUARDED_BY(mutex_) = 0;
-  Stopwatch since_ ABSL_GUARDED_BY(mutex_);
+  mutable std::mutex mutex_;
+  int calls_ = 0;
+  Stopwatch since_;
 };
 
 }  // namespace gpucmp

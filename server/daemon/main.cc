@@ -6,12 +6,9 @@
 #include <csignal>
 #include <iostream>
 
-#include "common/status_macros.h"
 #include "common/text.h"
-#include "common/units.h"
-#include "common/unix_socket.h"
 #include "common/version.h"
-#include "server/daemon/server.h"
+#include "server/daemon/configuration.h"
 
 namespace gpucmp {
 namespace {
@@ -22,32 +19,46 @@ std::string HostName() {
   return name.data();
 }
 
-absl::Status Start(const std::string& address, const std::string& name,
-                   const std::string& idle_time) {
-  ServerOptions options{.socket_path = {}, .host = ValidUtf8(name)};
-  ASSIGN_OR_RETURN(options.socket_path, ParseUnixAddress(address));
-  if (!idle_time.empty()) {
-    ASSIGN_OR_RETURN(options.idle_s, ParseSeconds(idle_time, "the idle time"));
-  }
-  return Serve(options);
-}
-
 int Main(int argc, char** argv) {
-  std::string address;
-  std::string name = HostName();
-  std::string idle_time;
+  DaemonFlags flags;
+  flags.name = HostName();
   CLI::App app("Keeps this host's GPUs warm and measures kernels for gpucmp.", "gpucmpd");
   app.set_version_flag("--version", "gpucmpd " + Version());
-  app.add_option("--listen", address, "Where to serve")->type_name("unix:PATH")->required();
-  app.add_option("--name", name, "The host's name in results");
-  app.add_option("--idle-time", idle_time, "Exit after this long without a call, such as 5m")
-      ->type_name("TIME");
+  // An unset shell variable must not lift a limit.
+  const CLI::Validator not_empty(
+      [](const std::string& value) { return value.empty() ? "the value is empty" : ""; }, "");
+  const auto add = [&](const char* name, auto& value, const char* type, const char* help) {
+    return app.add_option(name, value, help)
+        ->type_name(type)
+        ->check(not_empty)
+        ->allow_extra_args(false);
+  };
+  add("--listen", flags.listen, "ADDRESS", "unix:PATH, or HOST:PORT with TLS; may be repeated")
+      ->required();
+  add("--name", flags.name, "NAME", "The host's name in results");
+  add("--group", flags.group, "GROUP", "Let this group use the Unix socket");
+  add("--admin", flags.admins, "USER", "Who else may drain: a user, or cert:NAME; may be repeated");
+  add("--tls-cert", flags.tls.certificate, "FILE", "This host's certificate");
+  add("--tls-key", flags.tls.key, "FILE", "Its private key");
+  add("--tls-client-ca", flags.tls.authority, "FILE", "The users' CA, and its revocation list");
+  add("--job-time", flags.job_time, "TIME", "The longest that a job may have a device (5m)");
+  add("--job-memory", flags.job_memory, "SIZE", "A job's part of a device's memory (50%)");
+  add("--worker-memory", flags.worker_memory, "SIZE", "A worker's host memory beside that (8Gi)");
+  add("--queue-length", flags.queue_length, "N", "Jobs in each device's queue (512)")
+      ->check(CLI::Range(1, 1024));
+  add("--release-after", flags.release_after, "TIME", "Release idle contexts after this (5m)");
+  add("--idle-time", flags.idle_time, "TIME", "Exit after this long without a call");
+  app.add_flag("--allow-mps", flags.allow_mps, "Run users' source on a GPU under MPS");
+  app.add_flag("--allow-display", flags.allow_display, "Run users' source on a display's GPU");
+  // For the client, which starts private daemons.
+  add("--role", flags.role, "", "")->check(CLI::IsMember({"private", "allocated"}))->group("");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  const absl::Status status = Start(address, name, idle_time);
+  const absl::StatusOr<ServerOptions> options = Configure(flags);
+  const absl::Status status = options.ok() ? Serve(*options) : options.status();
   if (status.ok()) return 0;
   std::cerr << "gpucmpd: " << Printable(status.message()) << "\n";
   return absl::IsInvalidArgument(status) ? 2 : 3;

@@ -1,12 +1,10 @@
 #include "server/daemon/node.h"
 
+#include <condition_variable>
 #include <future>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "common/environment.h"
-#include "common/files.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/text.h"
@@ -14,66 +12,110 @@
 #include "server/daemon/builtins.h"
 #include "server/daemon/device_selection.h"
 #include "server/daemon/planner/planner.h"
+#include "server/daemon/request_check.h"
+#include "server/daemon/survey.h"
 
 namespace gpucmp {
 namespace {
 
+constexpr double kDefaultWaitS = 30;
+
 // What all results of one request have in common.
-v1::Result Record(const v1::Job& job, const std::string& host) {
+v1::Result Record(const v1::Job& job, const std::string& host, const Policy& policy) {
   v1::Result record;
   record.set_job(job.name());
   record.set_host(host);
   *record.mutable_definition() = job;
-  for (const auto& [name, value] : WorkerEnvironment())
-    (*record.mutable_environment())[name] = ValidUtf8(value);
   record.set_gpucmp_version(Version());
   record.set_started(absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone()));
+  record.set_sandboxed(policy.no_sandbox.empty());
   return record;
 }
 
 }  // namespace
 
-absl::StatusOr<v1::Inventory> Node::Inventory(const Caller& caller) {
-  const absl::MutexLock lock(&mutex_);
-  if (inventory_) return *inventory_;
-  caller.progress("starting the drivers");
-  ASSIGN_OR_RETURN(std::unique_ptr<WorkerProcess> worker, WorkerProcess::Start());
-  v1::WorkerRequest request;
-  request.set_discover(true);
-  worker->Send(request);
-  const absl::StatusOr<v1::WorkerResponse> response = worker->Receive(kWorkerPatienceS, caller);
-  if (!response.ok()) {
-    return absl::FailedPreconditionError(
-        absl::StrCat("the worker ", response.status().message(),
-                     " while starting the drivers; run ", ValidUtf8(WorkerProgram().string()),
-                     " to see whether it loads, and try nvidia-smi and clinfo"));
+Node::Node(std::string host, Policy policy)
+    : host_(std::move(host)),
+      policy_(std::move(policy)),
+      spares_(policy_.cache_folder),
+      housekeeping_([this](const std::stop_token& stop) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        for (std::condition_variable_any sleep; !stop.stop_requested(); Tidy())
+          sleep.wait_for(lock, stop, std::chrono::milliseconds(200), [] { return false; });
+      }) {}
+
+absl::StatusOr<std::unique_lock<std::timed_mutex>> Node::LockSurvey(const Caller& caller) {
+  std::unique_lock lock(survey_mutex_, std::defer_lock);
+  while (!lock.try_lock_for(std::chrono::milliseconds(50))) {
+    if (caller.gone()) return absl::CancelledError("cancelled");
   }
-  v1::Inventory inventory = response->inventory();
+  return lock;
+}
+
+absl::StatusOr<v1::Inventory> Node::Inventory(const Caller& caller) {
+  ASSIGN_OR_RETURN(const auto surveying, LockSurvey(caller));
+  if (inventory_) return *inventory_;
+  ASSIGN_OR_RETURN(Survey survey,
+                   SurveyHost(spares_, TenantFor(caller.user, false), policy_, caller));
+  v1::Inventory& inventory = survey.inventory;
   inventory.set_host(host_);
   inventory.set_gpucmp_version(Version());
+  inventory.set_no_sandbox(policy_.no_sandbox);
+  const std::lock_guard lock(mutex_);
+  for (const v1::Device& device : inventory.devices()) {
+    std::unique_ptr<DeviceRunner>& runner = runners_[device.uuid()];
+    if (runner != nullptr) continue;
+    runner =
+        std::make_unique<DeviceRunner>(device, survey.partitions.contains(device.uuid()), policy_);
+    runner->SetDrained(all_drained_);
+  }
   if (!inventory.devices().empty() && inventory.unusable_gpu().empty()) inventory_ = inventory;
-  spare_ = std::move(worker);
   return inventory;
+}
+
+std::string Node::TenantFor(const User& user, bool submitted) const {
+  // A private daemon has one user, whom a second worker would only cost time and memory.
+  const bool alone = policy_.role != Policy::Role::kService && user.owner;
+  return submitted || alone ? user.key : kBuiltinTenant;
+}
+
+absl::StatusOr<std::vector<Order>> Node::Plan(const v1::BenchmarkRequest& request,
+                                              const v1::Job& job, const Caller& caller) {
+  ASSIGN_OR_RETURN(const v1::Inventory inventory, Inventory(caller));
+  ASSIGN_OR_RETURN(const std::vector<v1::Device> devices,
+                   SelectDevices(inventory, request.device(), request.every_gpu()));
+  std::vector<Order> orders;
+  for (const v1::Device& device : devices) {
+    const auto share = static_cast<uint64_t>(policy_.job_memory_share *
+                                             static_cast<double>(device.memory_bytes()));
+    Order& order = orders.emplace_back();
+    ASSIGN_OR_RETURN(order.plan,
+                     PlanJob(job, {request.set().begin(), request.set().end()}, request.settings(),
+                             device, std::min(share, policy_.job_memory_bytes)));
+    order.job = job.name();
+    order.submitted = request.has_job();
+    order.tenant =
+        request.health_check() ? kBuiltinTenant : TenantFor(caller.user, order.submitted);
+    order.wait_s = request.has_wait_s() ? request.wait_s() : kDefaultWaitS;
+  }
+  return orders;
 }
 
 absl::Status Node::Benchmark(const v1::BenchmarkRequest& request, const Caller& caller,
                              const Emit& emit) {
   const Stopwatch stopwatch;
+  RETURN_IF_ERROR(CheckRequest(request, caller.user, policy_));
   ASSIGN_OR_RETURN(const v1::Job job,
                    request.has_job() ? request.job() : LoadBuiltin(request.builtin()));
-  ASSIGN_OR_RETURN(const v1::Inventory inventory, Inventory(caller));
-  ASSIGN_OR_RETURN(const std::vector<v1::Device> devices,
-                   SelectDevices(inventory, request.device(), request.every_gpu()));
-  std::vector<v1::Plan> plans;
-  for (const v1::Device& device : devices) {
-    ASSIGN_OR_RETURN(
-        plans.emplace_back(),
-        PlanJob(job, {request.set().begin(), request.set().end()}, request.settings(), device));
-  }
+  ASSIGN_OR_RETURN(std::vector<Order> orders, Plan(request, job, caller));
+  if (const auto surveying = LockSurvey(caller); surveying.ok())
+    RunnerOf(orders[0].plan.device()).Adopt(spares_);
 
-  const v1::Result record = Record(job, host_);
-  const auto run = [&](const v1::Plan& plan) {
-    absl::StatusOr<v1::Result> result = RunnerOf(plan.device()).Run(plan, caller);
+  const v1::Result record = Record(job, host_, policy_);
+  const auto run = [&](Order& order) {
+    const v1::Device device = order.plan.device();
+    absl::StatusOr<v1::Result> result = RunnerOf(device).Run(std::move(order), caller);
     v1::BenchmarkResponse response;
     if (result.ok()) {
       result->MergeFrom(record);
@@ -83,22 +125,87 @@ absl::Status Node::Benchmark(const v1::BenchmarkRequest& request, const Caller& 
       v1::Failure& failure = *response.mutable_failure();
       failure.set_job(job.name());
       failure.set_kind(v1::Failure::INCOMPLETE);
-      failure.set_message(
-          ValidUtf8(absl::StrCat(plan.device().name(), ": ", result.status().message())));
+      failure.set_message(ValidUtf8(absl::StrCat(host_, ", device ", device.index(), " (",
+                                                 device.name(), "): ", result.status().message())));
     }
-    emit(response);
+    emit(std::move(response));
   };
   std::vector<std::future<void>> others;
-  for (size_t i = 1; i < plans.size(); ++i) {
-    others.push_back(std::async(std::launch::async, run, std::cref(plans[i])));
+  for (size_t i = 1; i < orders.size(); ++i) {
+    others.push_back(std::async(std::launch::async, run, std::ref(orders[i])));
   }
-  run(plans[0]);
+  run(orders[0]);
   return absl::OkStatus();
 }
 
+v1::GetStatusResponse Node::Status(const User& viewer) const {
+  v1::GetStatusResponse status;
+  status.set_host(host_);
+  status.set_user(viewer.name);
+  for (const DeviceRunner* runner : Runners()) *status.add_devices() = runner->Status(viewer);
+  std::ranges::sort(*status.mutable_devices(), {}, &v1::DeviceStatus::index);
+  return status;
+}
+
+absl::StatusOr<std::vector<DeviceRunner*>> Node::SetDrained(const std::string& selector,
+                                                            bool drained, const Caller& caller) {
+  // A host whose drivers are broken must be drained too, to mend them.
+  const absl::StatusOr<v1::Inventory> inventory = Inventory(caller);
+  std::vector<DeviceRunner*> runners;
+  if (selector.empty()) {
+    mutex_.lock();
+    all_drained_ = drained;
+    mutex_.unlock();
+    runners = Runners();
+  } else {
+    RETURN_IF_ERROR(inventory.status());
+    ASSIGN_OR_RETURN(const auto devices, SelectDevices(*inventory, selector, false));
+    for (const v1::Device& device : devices) runners.push_back(&RunnerOf(device));
+  }
+  for (DeviceRunner* runner : runners) runner->SetDrained(drained);
+  return runners;
+}
+
+absl::Status Node::Drain(const std::string& selector, const Caller& caller) {
+  ASSIGN_OR_RETURN(const auto runners, SetDrained(selector, true, caller));
+  if (const auto surveying = LockSurvey(caller); surveying.ok()) spares_.Keep(0);
+  absl::Status status;
+  for (DeviceRunner* runner : runners) {
+    while (runner->Status({}).state() == v1::DeviceStatus::DRAINING) {
+      if (caller.gone()) return absl::CancelledError("cancelled");
+      runner->Tidy();
+      absl::SleepFor(absl::Milliseconds(5));
+    }
+    const v1::DeviceStatus device = runner->Status({});
+    if (device.state() == v1::DeviceStatus::DRAINED) continue;
+    status.Update(absl::FailedPreconditionError(
+        absl::StrCat("device ", device.index(), " is ",
+                     device.refusal().empty() ? "in use again" : device.refusal())));
+  }
+  return status;
+}
+
+absl::Status Node::Resume(const std::string& selector, const Caller& caller) {
+  return SetDrained(selector, false, caller).status();
+}
+
 DeviceRunner& Node::RunnerOf(const v1::Device& device) {
-  const absl::MutexLock lock(&mutex_);
-  return runners_.try_emplace(device.uuid(), std::move(spare_)).first->second;
+  const std::lock_guard lock(mutex_);
+  return *runners_.at(device.uuid());
+}
+
+std::vector<DeviceRunner*> Node::Runners() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<DeviceRunner*> runners;
+  runners.reserve(runners_.size());
+  for (const auto& entry : runners_) runners.push_back(entry.second.get());
+  return runners;
+}
+
+void Node::Tidy() {
+  for (DeviceRunner* runner : Runners()) runner->Tidy();
+  if (const std::unique_lock surveying(survey_mutex_, std::try_to_lock); surveying)
+    spares_.RetireIdle(policy_.release_after_s);
 }
 
 }  // namespace gpucmp

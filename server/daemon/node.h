@@ -2,39 +2,64 @@
 
 #include <functional>
 #include <map>
-#include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include "gpucmp/v1/service.pb.h"
-#include "server/daemon/device_runner.h"
+#include "server/daemon/device/device_runner.h"
 
 namespace gpucmp {
 
 // A host's devices and the jobs on them: all that the service does, without gRPC. Thread-safe.
 class Node {
  public:
-  using Emit = std::function<void(const v1::BenchmarkResponse&)>;
+  using Emit = std::function<void(v1::BenchmarkResponse)>;
 
-  explicit Node(std::string host) : host_(std::move(host)) {}
+  Node(std::string host, Policy policy);
 
   // Found by a worker at first use. A host without a usable device is searched again each time.
   absl::StatusOr<v1::Inventory> Inventory(const Caller& caller);
 
   // Runs the request on its devices in parallel. `emit` gets one result or failure for each, from
-  // any thread. After an error nothing has run.
+  // any thread, and must not block. After an error nothing has run.
   absl::Status Benchmark(const v1::BenchmarkRequest& request, const Caller& caller,
                          const Emit& emit);
 
+  // Of the devices found so far.
+  v1::GetStatusResponse Status(const User& viewer) const;
+
+  // `selector` is as for a job, but empty means all. Drain() returns once the devices are free; if
+  // the caller leaves before that, they stay drained.
+  absl::Status Drain(const std::string& selector, const Caller& caller);
+  absl::Status Resume(const std::string& selector, const Caller& caller);
+
  private:
+  absl::StatusOr<std::unique_lock<std::timed_mutex>> LockSurvey(const Caller& caller);
+  std::string TenantFor(const User& user, bool submitted) const;
+  absl::StatusOr<std::vector<Order>> Plan(const v1::BenchmarkRequest& request, const v1::Job& job,
+                                          const Caller& caller);
+  // The devices whose state it has set.
+  absl::StatusOr<std::vector<DeviceRunner*>> SetDrained(const std::string& selector, bool drained,
+                                                        const Caller& caller);
   DeviceRunner& RunnerOf(const v1::Device& device);
+  std::vector<DeviceRunner*> Runners() const;
+  void Tidy();
 
   const std::string host_;
-  absl::Mutex mutex_;
-  std::optional<v1::Inventory> inventory_ ABSL_GUARDED_BY(mutex_);
-  // The worker that found the devices has started both drivers, so the first device gets it.
-  std::unique_ptr<WorkerProcess> spare_ ABSL_GUARDED_BY(mutex_);
-  std::map<std::string, DeviceRunner> runners_ ABSL_GUARDED_BY(mutex_);  // By UUID.
+  const Policy policy_;
+
+  std::timed_mutex survey_mutex_;  // Held while drivers start. It guards the next two.
+  std::optional<v1::Inventory> inventory_;
+  WorkerPool spares_;
+
+  mutable std::mutex mutex_;                                      // It guards the next two.
+  std::map<std::string, std::unique_ptr<DeviceRunner>> runners_;  // By UUID; they stay for good.
+  bool all_drained_ = false;                                      // Also devices found later.
+
+  std::jthread housekeeping_;  // Last, so that it ends first.
 };
 
 }  // namespace gpucmp

@@ -1,95 +1,31 @@
 #include "server/daemon/server.h"
 
+#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
+#include <grpcpp/resource_quota.h>
+#include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
 #include <grpcpp/server_posix.h>
 #include <poll.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
-#include <array>
 #include <csignal>
 
-#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/job/limits.h"
 #include "common/status_macros.h"
-#include "common/text.h"
-#include "gpucmp/v1/service.grpc.pb.h"
-#include "server/daemon/builtins.h"
-#include "server/daemon/idle_clock.h"
-#include "server/daemon/listener.h"
-#include "server/daemon/node.h"
-#include "server/daemon/unknown_fields.h"
+#include "server/daemon/access/listener.h"
+#include "server/daemon/health.h"
+#include "server/daemon/service.h"
 
 namespace gpucmp {
 namespace {
 
-grpc::Status ToGrpc(const absl::Status& status) {
-  // gRPC loses a status whose escaped message passes 8 KiB.
-  return {static_cast<grpc::StatusCode>(status.code()), Shorten(status.message(), 2000)};
-}
-
-class Service final : public v1::BenchmarkService::Service {
- public:
-  Service(Node& node, IdleClock& idle, int stop_event)
-      : node_(node), idle_(idle), stop_event_(stop_event) {}
-
-  grpc::Status Benchmark(grpc::ServerContext* context, const v1::BenchmarkRequest* request,
-                         grpc::ServerWriter<v1::BenchmarkResponse>* writer) override {
-    const IdleClock::Busy busy(idle_);
-    if (const std::optional<std::string> field = FindUnknownField(*request)) {
-      return {
-          grpc::FAILED_PRECONDITION,
-          absl::StrCat("this gpucmpd does not know the request's field ", *field, "; upgrade it"),
-          *field};
-    }
-    absl::Mutex writing;
-    const auto emit = [&](const v1::BenchmarkResponse& response) {
-      const absl::MutexLock lock(&writing);
-      writer->Write(response);
-    };
-    const auto progress = [&](const std::string& text) {
-      v1::BenchmarkResponse response;
-      response.mutable_progress()->set_text(text);
-      emit(response);
-    };
-    return ToGrpc(
-        node_.Benchmark(*request, {[&] { return context->IsCancelled(); }, progress}, emit));
-  }
-
-  grpc::Status ListJobs(grpc::ServerContext* /*context*/, const v1::ListJobsRequest* /*request*/,
-                        v1::ListJobsResponse* response) override {
-    const IdleClock::Busy busy(idle_);
-    for (const std::string& name : BuiltinNames()) {
-      absl::StatusOr<v1::Job> job = LoadBuiltin(name);
-      if (!job.ok()) return ToGrpc(job.status());
-      *response->add_jobs() = *std::move(job);
-    }
-    return grpc::Status::OK;
-  }
-
-  grpc::Status ListDevices(grpc::ServerContext* context, const v1::ListDevicesRequest* /*request*/,
-                           v1::ListDevicesResponse* response) override {
-    const IdleClock::Busy busy(idle_);
-    const absl::StatusOr<v1::Inventory> inventory =
-        node_.Inventory({[&] { return context->IsCancelled(); }, [](const std::string&) {}});
-    if (inventory.ok()) *response->mutable_inventory() = *inventory;
-    return ToGrpc(inventory.status());
-  }
-
-  grpc::Status Stop(grpc::ServerContext* /*context*/, const v1::StopRequest* /*request*/,
-                    v1::StopResponse* /*response*/) override {
-    eventfd_write(stop_event_, 1);
-    return grpc::Status::OK;
-  }
-
- private:
-  Node& node_;
-  IdleClock& idle_;
-  int stop_event_;
-};
+using Acceptor = grpc::experimental::ExternalConnectionAcceptor;
 
 // Becomes readable on SIGTERM or SIGINT. Threads started later inherit the mask.
 Descriptor WatchSignals() {
@@ -101,45 +37,121 @@ Descriptor WatchSignals() {
   return Descriptor(signalfd(-1, &signals, SFD_CLOEXEC));
 }
 
-std::unique_ptr<grpc::Server> StartServer(Service& service) {
-  grpc::EnableDefaultHealthCheckService(true);
-  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  grpc::ServerBuilder builder;
-  builder.RegisterService(&service);
-  builder.SetMaxReceiveMessageSize(limits::kMessageBytes);
-  std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
-  if (server != nullptr) {
-    server->GetHealthCheckService()->SetServingStatus(v1::BenchmarkService::service_full_name(),
-                                                      true);
+// The usual 1,024 would run out before the limit on connections.
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 8192));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// Their messages can quote what a peer has sent.
+void RouteLibraryLogs() {
+  gpr_set_log_function([](gpr_log_func_args* entry) {
+    Log("grpc", {{"message", entry->message}});
+  });
+  google::protobuf::SetLogHandler(nullptr);
+}
+
+std::unique_ptr<Acceptor> AddTls(grpc::ServerBuilder& builder, const Credentials& tls) {
+  grpc::SslServerCredentialsOptions options(
+      GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = tls.authority;
+  options.pem_key_cert_pairs = {{tls.key, tls.certificate}};
+  return builder.experimental().AddExternalConnectionAcceptor(
+      grpc::ServerBuilder::experimental_type::ExternalConnectionType::FROM_FD,
+      grpc::SslServerCredentials(options));
+}
+
+void SetLimits(grpc::ServerBuilder& builder, const Policy& policy) {
+  builder.SetMaxReceiveMessageSize(limits::kRequestBytes);
+  builder.SetResourceQuota(grpc::ResourceQuota().Resize(size_t{1} << 30));
+  builder.AddChannelArgument(GRPC_ARG_MAX_CONCURRENT_STREAMS, 256);
+  builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, 10'000);
+  // A compressed request would be inflated before its size is looked at.
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_GZIP, false);
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  // A client whose host vanishes closes nothing. A private daemon's may be merely suspended.
+  if (policy.role != Policy::Role::kService) return;
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS, 5'000);
+}
+
+// The daemon accepts connections itself: gRPC would take over another daemon's path, and tells
+// neither a peer's uid nor how many connections there are.
+void Accept(const Listener& listener, Connections& connections, grpc::Server& server,
+            Acceptor* tls) {
+  Descriptor connection = listener.Accept();
+  // Without descriptors the connection stays pending, and poll() would not wait.
+  if (!connection.valid()) return absl::SleepFor(absl::Milliseconds(1));
+  if (!connections.Admit(connection.get())) return;
+  if (listener.is_unix()) return grpc::AddInsecureChannelFromFd(&server, connection.Release());
+  Acceptor::NewConnectionParameters parameters{listener.fd(), connection.Release(), {}};
+  tls->HandleNewConnection(&parameters);
+}
+
+// Watchers are told of every setting, so only changes are set.
+void UpdateHealth(const Node& node, grpc::Server& server, std::map<std::string, bool>& told) {
+  for (const auto& [name, serving] : Health(node.Status({}))) {
+    if (told.contains(name) && told[name] == serving) continue;
+    server.GetHealthCheckService()->SetServingStatus(name, told[name] = serving);
   }
-  return server;
 }
 
 }  // namespace
 
 absl::Status Serve(const ServerOptions& options) {
-  ASSIGN_OR_RETURN(const std::unique_ptr<Listener> listener, Listener::Open(options.socket_path));
+  ASSIGN_OR_RETURN(
+      const Identities identities,
+      Identities::Create(options.admins, options.tls ? options.tls->files.authority : ""));
+  std::vector<std::unique_ptr<Listener>> listeners;
+  for (const Address& address : options.addresses) {
+    ASSIGN_OR_RETURN(std::unique_ptr<Listener> listener, Listener::Open(address, options.group));
+    listeners.push_back(std::move(listener));
+  }
   const Descriptor signals = WatchSignals();
   const Descriptor stop_event(eventfd(0, EFD_CLOEXEC));
-  Node node(options.host);
+  RaiseDescriptorLimit();
+  RouteLibraryLogs();
+  Node node(options.host, options.policy);
+  Connections connections;
   IdleClock idle;
-  Service service(node, idle, stop_event.get());
-  const std::unique_ptr<grpc::Server> server = StartServer(service);
+  const bool audit = options.policy.role == Policy::Role::kService;
+  Service service({node, identities, connections, idle, stop_event.get(), audit});
+
+  grpc::EnableDefaultHealthCheckService(true);
+  grpc::reflection::InitProtoReflectionServerBuilderPlugin();
+  grpc::ServerBuilder builder;
+  builder.RegisterService(&service);
+  SetLimits(builder, options.policy);
+  const std::unique_ptr<Acceptor> tls = options.tls ? AddTls(builder, *options.tls) : nullptr;
+  const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr) return absl::InternalError("gRPC's server did not start");
 
-  // The daemon accepts connections itself, because gRPC would take over another daemon's path.
-  std::array<pollfd, 3> events = {
-      {{signals.get(), POLLIN, 0}, {stop_event.get(), POLLIN, 0}, {listener->fd(), POLLIN, 0}}};
-  const auto& [signalled, stopped, connected] = events;
+  std::vector<pollfd> events = {{signals.get(), POLLIN, 0}, {stop_event.get(), POLLIN, 0}};
+  for (size_t index = 0; index < listeners.size(); ++index) {
+    events.push_back({listeners[index]->fd(), POLLIN, 0});
+    if (!audit) continue;
+    Log("listening",
+        {{"address", options.addresses[index].text}, {"no_sandbox", options.policy.no_sandbox}});
+  }
+  const pollfd& signalled = events[0];
+  const pollfd& stopped = events[1];
+  std::map<std::string, bool> health;
   while (signalled.revents == 0 && stopped.revents == 0 &&
          (options.idle_s == 0 || idle.IdleSeconds() < options.idle_s)) {
-    if (poll(events.data(), events.size(), 500) <= 0 || connected.revents == 0) continue;
-    const IdleClock::Busy busy(idle);
-    if (Descriptor connection = listener->Accept(); connection.valid()) {
-      grpc::AddInsecureChannelFromFd(server.get(), connection.Release());
+    const int ready = poll(events.data(), events.size(), 200);
+    UpdateHealth(node, *server, health);
+    for (size_t index = 0; ready > 0 && index < listeners.size(); ++index) {
+      if (events[index + 2].revents == 0) continue;
+      const IdleClock::Busy busy(idle);
+      Accept(*listeners[index], connections, *server, tls.get());
     }
   }
-  listener->Close();
+  for (const std::unique_ptr<Listener>& listener : listeners) listener->Close();
   server->GetHealthCheckService()->Shutdown();
   while (signalled.revents == 0 && idle.IdleSeconds() == 0) poll(events.data(), 1, 10);
   // The last answers get a moment to leave; then whatever still runs is cancelled.

@@ -1,15 +1,23 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "absl/status/status.h"
+#include "common/socket.h"
+#include "common/tls/credentials.h"
+#include "server/daemon/device/policy.h"
 
 namespace gpucmp {
 
 struct ServerOptions {
-  std::string socket_path;
+  std::vector<Address> addresses;
+  std::optional<gid_t> group;      // Of the Unix sockets.
+  std::optional<Credentials> tls;  // There if any address is TCP.
+  std::vector<std::string> admins;
   std::string host;
   double idle_s = 0;  // 0: stay for good.
+  Policy policy;
 };
 
 // Serves gRPC until it is asked to stop, has idled for long enough, or gets SIGTERM or SIGINT.

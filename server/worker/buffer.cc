@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_cat.h"
 #include "common/hash.h"
 #include "common/status_macros.h"
+#include "common/units.h"
 
 namespace gpucmp {
 namespace {
@@ -50,24 +52,34 @@ Region FirstContents(const v1::BufferPlan& plan, Type type) {
 
 }  // namespace
 
-Buffer::Buffer(Runtime& runtime, v1::BufferPlan plan)
+Buffer::Buffer(Runtime& runtime, MemoryBudget& budget, v1::BufferPlan plan)
     : runtime_(runtime),
+      budget_(budget),
       plan_(std::move(plan)),
       type_(ParseType(plan_.type()).value()),
       region_(FirstContents(plan_, type_)),
       slack_bytes_(SlackFor(region_.bytes)) {}
 
+absl::Status Buffer::AddHome() {
+  if (HomeBytes() > budget_.left_bytes) {
+    return absl::ResourceExhaustedError(
+        absl::StrCat("the buffers of all variants take more than the ",
+                     FormatBytes(static_cast<double>(budget_.cap_bytes)), " that a job may have"));
+  }
+  ASSIGN_OR_RETURN(std::unique_ptr<Memory> home, runtime_.backend().Allocate(HomeBytes()));
+  homes_.push_back(std::move(home));
+  budget_.left_bytes -= HomeBytes();
+  return absl::OkStatus();
+}
+
 absl::Status Buffer::Move(std::mt19937_64& random, uint64_t& spare_bytes) {
-  const size_t size = region_.bytes + 2 * support::kGuardBytes + slack_bytes_;
   if (homes_.empty()) {
-    ASSIGN_OR_RETURN(std::unique_ptr<Memory> home, runtime_.backend().Allocate(size));
-    homes_.push_back(std::move(home));
-  } else if (!small() && homes_.size() < kMostHomes && size <= spare_bytes) {
-    absl::StatusOr<std::unique_ptr<Memory>> home = runtime_.backend().Allocate(size);
-    // On a device that others have filled, one home must do.
-    if (!absl::IsResourceExhausted(home.status())) RETURN_IF_ERROR(home.status());
-    spare_bytes = home.ok() ? spare_bytes - size : 0;
-    if (home.ok()) homes_.push_back(*std::move(home));
+    RETURN_IF_ERROR(AddHome());
+  } else if (!small() && homes_.size() < kMostHomes && HomeBytes() <= spare_bytes) {
+    const absl::Status added = AddHome();
+    // On a device that others have filled, or under a tight cap, one home must do.
+    if (!absl::IsResourceExhausted(added)) RETURN_IF_ERROR(added);
+    spare_bytes = added.ok() ? spare_bytes - HomeBytes() : 0;
   }
   Memory& home = *homes_[moves_++ % homes_.size()];
   region_.memory = &home;
@@ -87,7 +99,7 @@ Region Buffer::WideRegion() const {
 absl::StatusOr<Buffer*> BufferPool::Get(const v1::BufferPlan& plan) {
   const std::string key = plan.SerializeAsString();
   if (!buffers_.contains(key)) {
-    auto buffer = std::make_unique<Buffer>(runtime_, plan);
+    auto buffer = std::make_unique<Buffer>(runtime_, budget_, plan);
     RETURN_IF_ERROR(buffer->Move(random_, spare_bytes_));
     buffers_[key] = std::move(buffer);
   }

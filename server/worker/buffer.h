@@ -11,11 +11,21 @@
 
 namespace gpucmp {
 
+// What a job may still take of the device's memory, in all APIs together.
+struct MemoryBudget {
+  explicit MemoryBudget(uint64_t cap) : cap_bytes(cap), left_bytes(cap) {}
+  uint64_t cap_bytes;
+  uint64_t left_bytes;
+};
+
 // One of a job's buffers in one API's memory, between its guard zones.
 class Buffer {
  public:
-  // It has no memory until Move().
-  Buffer(Runtime& runtime, v1::BufferPlan plan);
+  // It has no memory until Move(). `budget` must outlive it.
+  Buffer(Runtime& runtime, MemoryBudget& budget, v1::BufferPlan plan);
+  Buffer(const Buffer&) = delete;
+  Buffer& operator=(const Buffer&) = delete;
+  ~Buffer() { budget_.left_bytes += homes_.size() * HomeBytes(); }
 
   // Gives it a new place, with undefined contents: in new memory while `spare_bytes` allows and is
   // drawn on, and then elsewhere in memory that it has had. It frees nothing, because the driver
@@ -35,7 +45,11 @@ class Buffer {
   Memory& contents() const { return *contents_; }
 
  private:
+  size_t HomeBytes() const { return region_.bytes + 2 * support::kGuardBytes + slack_bytes_; }
+  absl::Status AddHome();
+
   Runtime& runtime_;
+  MemoryBudget& budget_;
   v1::BufferPlan plan_;
   Type type_;
   Region region_;
@@ -50,8 +64,8 @@ class Buffer {
 class BufferPool {
  public:
   // Beside the buffers themselves it takes a sixteenth of the device's memory at most.
-  BufferPool(Runtime& runtime, const v1::Device& device)
-      : runtime_(runtime), spare_bytes_(device.memory_bytes() / 16) {}
+  BufferPool(Runtime& runtime, const v1::Device& device, MemoryBudget& budget)
+      : runtime_(runtime), budget_(budget), spare_bytes_(device.memory_bytes() / 16) {}
 
   // The buffer stays valid until it is taken.
   absl::StatusOr<Buffer*> Get(const v1::BufferPlan& plan);
@@ -63,6 +77,7 @@ class BufferPool {
 
  private:
   Runtime& runtime_;
+  MemoryBudget& budget_;
   uint64_t spare_bytes_;
   std::mt19937_64 random_{std::random_device()()};
   std::map<std::string, std::unique_ptr<Buffer>> buffers_;

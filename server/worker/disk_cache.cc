@@ -1,22 +1,18 @@
 #include "server/worker/disk_cache.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <tuple>
 #include <vector>
 
-#include "common/environment.h"
 #include "common/files.h"
 #include "common/hash.h"
 
 namespace gpucmp {
 
 namespace fs = std::filesystem;
-
-DiskCache DiskCache::ForUser() {
-  const fs::path cache = Getenv("XDG_CACHE_HOME");
-  const fs::path base = cache.is_absolute() ? cache : fs::path(Getenv("HOME")) / ".cache";
-  return {base.is_absolute() ? base / "gpucmp/programs" : fs::path(), uintmax_t{256} << 20};
-}
 
 std::optional<v1::ProgramImage> DiskCache::Find(const std::string& key) const {
   if (folder_.empty()) return std::nullopt;
@@ -25,19 +21,15 @@ std::optional<v1::ProgramImage> DiskCache::Find(const std::string& key) const {
   const std::string bytes = entry.substr(std::min(entry.size(), key.size()));
   v1::ProgramImage image;
   if (!entry.starts_with(HashName(bytes)) || !image.ParseFromString(bytes)) return std::nullopt;
-  std::error_code ignored;
-  fs::last_write_time(folder_ / key, fs::file_time_type::clock::now(), ignored);
+  // By its descriptor, since the sandbox lets no file be touched by name.
+  futimens(Descriptor(open((folder_ / key).c_str(), O_RDONLY | O_CLOEXEC)).get(), nullptr);
   return image;
 }
 
 void DiskCache::Store(const std::string& key, const v1::ProgramImage& image) const {
   if (folder_.empty()) return;
-  std::error_code ignored;
-  fs::create_directories(folder_, ignored);
-  fs::permissions(folder_, fs::perms::owner_all, ignored);
   const std::string bytes = image.SerializeAsString();
-  absl::StatusOr<PendingFile> file = PendingFile::Create(folder_ / key);
-  if (file.ok() && file->Append(HashName(bytes) + bytes).ok()) file->Publish().IgnoreError();
+  WriteFile(folder_ / key, HashName(bytes) + bytes).IgnoreError();
   Trim();
 }
 

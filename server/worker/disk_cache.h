@@ -15,11 +15,8 @@ namespace gpucmp {
 class DiskCache {
  public:
   // With an empty `folder` nothing is kept.
-  DiskCache(std::filesystem::path folder, uintmax_t capacity_bytes)
+  explicit DiskCache(std::filesystem::path folder, uintmax_t capacity_bytes = 256 << 20)
       : folder_(std::move(folder)), capacity_bytes_(capacity_bytes) {}
-
-  // The user's own, under $XDG_CACHE_HOME or ~/.cache.
-  static DiskCache ForUser();
 
   std::optional<v1::ProgramImage> Find(const std::string& key) const;
   void Store(const std::string& key, const v1::ProgramImage& image) const;

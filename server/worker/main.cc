@@ -1,30 +1,24 @@
 // gpucmp-worker: started by gpucmpd, with a socket to it. It runs plans on one device.
-#include <poll.h>
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
 #include <cstdio>
 #include <cstdlib>
-#include <thread>
 
+#include "common/environment.h"
+#include "common/files.h"
 #include "common/message_stream.h"
 #include "common/text.h"
+#include "server/sandbox/sandbox.h"
 #include "server/worker/discovery.h"
 #include "server/worker/measurement.h"
 
 namespace gpucmp {
 namespace {
 
-// Ends the process as soon as the daemon is gone, also in the middle of an endless kernel.
-[[noreturn]] void WatchDaemon() {
-  pollfd closed{.fd = kWorkerChannel, .events = POLLRDHUP, .revents = 0};
-  while (poll(&closed, 1, -1) <= 0) {
-  }
-  std::_Exit(0);
-}
-
 void Send(const v1::WorkerResponse& response) {
-  if (!SendMessage(kWorkerChannel, response).ok()) std::_Exit(0);
+  if (!SendMessage(kWorkerChannel, response, nullptr).ok()) std::_Exit(0);
 }
 
 void SendActivity(v1::Activity::Phase phase, int variant, int launches) {
@@ -36,32 +30,54 @@ void SendActivity(v1::Activity::Phase phase, int variant, int launches) {
 }
 
 // Leaves without running destructors: a faulted driver may hang or crash in them.
-[[noreturn]] void Fail(const absl::Status& error) {
+[[noreturn]] void Fail(v1::VariantResult::Status status, absl::string_view message) {
   v1::WorkerResponse response;
-  const bool full = absl::IsResourceExhausted(error);
-  response.mutable_fault()->set_status(full ? v1::VariantResult::UNAVAILABLE
-                                            : v1::VariantResult::FAULTED);
-  response.mutable_fault()->set_message(
-      ValidUtf8(error.message()) +
-      (full ? "; free some of the device's memory, or make the job smaller"
-            : "; check the kernel's indices against its buffers' counts"));
+  response.mutable_fault()->set_status(status);
+  response.mutable_fault()->set_message(ValidUtf8(message));
   Send(response);
   std::_Exit(1);
 }
 
-[[noreturn]] void Serve() {
+[[noreturn]] void FailMeasuring(const absl::Status& error) {
+  const std::string cause(error.message());
+  if (absl::IsUnavailable(error)) Fail(v1::VariantResult::UNAVAILABLE, cause);
+  if (absl::IsResourceExhausted(error)) {
+    Fail(v1::VariantResult::UNAVAILABLE,
+         cause + "; make the job smaller, or free some of the device's memory");
+  }
+  Fail(v1::VariantResult::FAULTED,
+       cause + "; check the kernel's indices against its buffers' counts");
+}
+
+absl::Status MoveIn(const std::filesystem::path& folder, bool confine) {
+  // A kernel's fault on a CPU device is an ordinary event, and a dump would hold all its buffers.
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  // If the host runs out of memory, this process is the one to go.
+  const Descriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
+  WriteAll(score.get(), "1000").IgnoreError();
+  if (chdir(folder.c_str()) != 0) return SystemError("cannot enter " + folder.string());
+  return confine ? Confine(folder) : absl::OkStatus();
+}
+
+[[noreturn]] void Serve(bool confine) {
+  const std::filesystem::path folder = Getenv("HOME");
+  if (const absl::Status status = MoveIn(folder, confine); !status.ok())
+    Fail(v1::VariantResult::UNAVAILABLE, status.message());
   const Host host = DiscoverHost();
   std::optional<WarmDevice> device;
   v1::WorkerRequest request;
   while (ReceiveMessage(kWorkerChannel, request, nullptr).ok()) {
     v1::WorkerResponse response;
     if (request.has_plan()) {
-      if (!device) device.emplace(host, request.plan().device(), DiskCache::ForUser());
+      if (!device) device.emplace(host, request.plan().device(), DiskCache(folder / "programs"));
       absl::StatusOr<v1::Result> result = Measure(request.plan(), *device, SendActivity);
-      if (!result.ok()) Fail(result.status());
+      if (!result.ok()) FailMeasuring(result.status());
       *response.mutable_result() = *std::move(result);
+    } else if (request.has_probe()) {
+      *response.mutable_surroundings() = ReadSurroundings(request.probe());
     } else {
-      *response.mutable_inventory() = host.inventory;
+      *response.mutable_discovery() = Describe(host);
     }
     Send(response);
   }
@@ -71,16 +87,12 @@ void SendActivity(v1::Activity::Phase phase, int variant, int launches) {
 }  // namespace
 }  // namespace gpucmp
 
-int main() {
+int main(int argc, char** argv) {
   int type = 0;
   socklen_t size = sizeof type;
   if (getsockopt(gpucmp::kWorkerChannel, SOL_SOCKET, SO_TYPE, &type, &size) != 0) {
     std::fputs("gpucmp-worker is started by gpucmpd; use gpucmp\n", stderr);
     return 2;
   }
-  // A kernel's fault on a CPU device is an ordinary event, and a dump would hold all its buffers.
-  const rlimit no_core{0, 0};
-  setrlimit(RLIMIT_CORE, &no_core);
-  std::thread(gpucmp::WatchDaemon).detach();
-  gpucmp::Serve();
+  gpucmp::Serve(argc > 1 && absl::string_view(argv[1]) == gpucmp::kConfineFlag);
 }

@@ -7,8 +7,7 @@
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/units.h"
-#include "server/backend/compiler_input.h"
-#include "server/worker/arguments.h"
+#include "server/worker/build.h"
 #include "server/worker/check.h"
 #include "server/worker/costs.h"
 #include "server/worker/reference.h"
@@ -19,150 +18,175 @@ namespace {
 
 using VariantResult = v1::VariantResult;
 
-void RuleOutForBuild(const absl::Status& error, const v1::VariantPlan& plan,
-                     VariantResult& result) {
-  if (absl::IsInvalidArgument(error)) {
-    result.set_build_log(std::string(error.message()));
-    RuleOut(result, VariantResult::BUILD_FAILED,
-            absl::StrCat(plan.program().source().name(), " does not compile:\n", error.message()));
-  } else if (absl::IsNotFound(error)) {
-    RuleOut(result, VariantResult::INVALID,
-            absl::StrCat(plan.launches(0).kernel_place(), ": ", error.message()));
-  } else {
-    RuleOut(result, VariantResult::UNAVAILABLE, error.message());
-  }
-}
-
-// Gives `variant` its program, or rules it out.
-void Build(Variant& variant) {
-  VariantResult& result = *variant.result;
-  result.mutable_cold()->set_context_ns(variant.runtime->context_ns());
-  const absl::StatusOr<ProgramCache::Found> found =
-      variant.runtime->programs().Get(variant.plan->program());
-  if (!found.ok()) return RuleOutForBuild(found.status(), *variant.plan, result);
-  variant.program = found->loaded;
-  const v1::ProgramImage& image = variant.program->program.image;
-  *result.mutable_flags() = image.flags();
-  result.set_build_log(image.log());
-  result.mutable_cold()->set_build_ns(image.build_ns());
-  result.mutable_cold()->set_build_origin(found->origin);
-  for (const auto& [name, value] : variant.plan->program().defines()) {
-    if (!Redefines(image.log(), name)) continue;
-    return RuleOut(result, VariantResult::INVALID,
-                   absl::StrCat(variant.plan->program().source().name(), ": the job defines ", name,
-                                ", and so does the source or a -D option; remove one, or put the "
-                                "source's under #ifndef"));
-  }
-  for (int index = 0; index < variant.plan->launches_size(); ++index) {
-    const v1::LaunchPlan& launch = variant.plan->launches(index);
-    const v1::KernelInfo& kernel = image.kernels(static_cast<int>(launch.kernel()));
-    *result.mutable_launches(index)->mutable_resources() = kernel.resources();
-    if (const absl::Status status = CheckLaunch(launch, kernel); !status.ok()) {
-      return RuleOut(result, VariantResult::INVALID, status.message());
-    }
-  }
-}
-
 // One plan on its way to a result.
 class Measurement {
  public:
   Measurement(const v1::Plan& plan, WarmDevice& device, const Announce& announce,
               v1::Result& result)
-      : plan_(plan), device_(device), announce_(announce), result_(result) {}
-
-  void Prepare() {
-    for (int index = 0; index < plan_.variants_size(); ++index) {
-      if (index > 0) result_.add_comparisons();
-      VariantResult& result = *result_.mutable_variants(index);
-      if (!Runnable(result)) continue;
-      announce_(v1::Activity::STARTING, index, 0);
-      const absl::StatusOr<Runtime*> runtime = device_.Get(result.api());
-      if (!runtime.ok()) {
-        RuleOut(
-            result, VariantResult::UNAVAILABLE,
-            absl::StrCat(ApiName(result.api()), " does not start: ", runtime.status().message()));
-        continue;
-      }
-      announce_(v1::Activity::BUILDING, index, 0);
-      Variant variant{
-          .index = index,
-          .plan = &plan_.variants(index),
-          .result = &result,
-          .runtime = *runtime,
-          .pool = &pools_.try_emplace(result.api(), **runtime, plan_.device()).first->second,
-          .program = nullptr};
-      Build(variant);
-      if (Runnable(result)) variants_.push_back(std::move(variant));
+      : plan_(plan),
+        device_(device),
+        announce_(announce),
+        result_(result),
+        budget_(plan.memory_cap_bytes()) {
+    for (int index = 0; index < plan.variants_size(); ++index) {
+      if (index > 0) result.add_comparisons();
+      if (!Runnable(result.variants(index))) continue;
+      Variant& variant = variants_.emplace_back();
+      variant.index = index;
+      variant.plan = &plan.variants(index);
+      variant.result = result.mutable_variants(index);
     }
   }
 
-  absl::Status Check() {
-    std::optional<Reference> reference;
-    for (Variant& variant : variants_) {
-      RETURN_IF_ERROR(RunOnce(variant));
-      if (variant.result->status() != VariantResult::OK) continue;
-      if (reference) {
-        RETURN_IF_ERROR(
-            reference->Compare(variant, *result_.mutable_comparisons(variant.index - 1)));
-      } else if (variants_.size() > 1) {
-        reference.emplace(variant);
-      }
-    }
-    std::erase_if(variants_, [](const Variant& variant) {
-      return variant.result->status() != VariantResult::OK;
-    });
-    return absl::OkStatus();
-  }
-
-  absl::Status Costs() {
-    for (const Variant& variant : variants_) {
-      announce_(v1::Activity::CHECKING, variant.index, 0);
-      RETURN_IF_ERROR(MeasureCosts(variant));
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status Time() {
-    if (variants_.empty()) {
-      Summarize(result_);
-      return absl::OkStatus();
-    }
+  absl::Status Interleaved() {
+    v1::Elapsed& elapsed = *result_.mutable_elapsed();
+    Stopwatch phase;
+    for (Variant& variant : variants_) Prepare(variant);
+    elapsed.set_prepare_ns(phase.Lap());
+    for (Variant& variant : variants_) RETURN_IF_ERROR(Check(variant));
+    EndChecks();
+    elapsed.set_check_ns(phase.Lap());
+    for (const Variant& variant : variants_) RETURN_IF_ERROR(Costs(variant));
+    elapsed.set_costs_ns(phase.Lap());
+    if (variants_.empty()) return absl::OkStatus();
     RETURN_IF_ERROR(Sample(variants_, device_.telemetry(), announce_, result_));
-    for (const Variant& variant : variants_) {
-      std::optional<double>& first = variant.program->first_launch_ns;
-      if (!first) first = std::max(variant.checked_run_ns - variant.result->median_ns(), 0.0);
-      variant.result->mutable_cold()->set_first_launch_ns(*first);
+    RecordFirstLaunches(variants_);
+    elapsed.set_sampling_ns(phase.Lap());
+    return absl::OkStatus();
+  }
+
+  // For a GPU that allows one context.
+  absl::Status InTurn() {
+    Stopwatch phase;
+    for (Variant& variant : variants_) {
+      RETURN_IF_ERROR(KeepOnly(variant.result->api()));
+      Prepare(variant);
+      RETURN_IF_ERROR(Check(variant));
+      if (variant.result->status() == VariantResult::OK) RETURN_IF_ERROR(Costs(variant));
     }
+    EndChecks();
+    result_.mutable_elapsed()->set_check_ns(phase.Lap());
+    // The API whose context is open goes first. The stopping rule sees only those that are OK.
+    const auto others = std::stable_partition(
+        variants_.begin(), variants_.end(),
+        [&](const Variant& variant) { return variant.result->api() == open_; });
+    const std::span<Variant> first(variants_.begin(), others);
+    const std::span<Variant> second(others, variants_.end());
+    result_.mutable_conditions()->set_in_turn(!first.empty() && !second.empty());
+    for (Variant& variant : second) variant.result->clear_status();
+    RETURN_IF_ERROR(TakeTurn(first));
+    RETURN_IF_ERROR(TakeTurn(second));
+    result_.mutable_elapsed()->set_sampling_ns(phase.Lap());
     return absl::OkStatus();
   }
 
  private:
+  absl::Status Attach(Variant& variant) {
+    const v1::Api api = variant.result->api();
+    announce_(v1::Activity::STARTING, variant.index, 0);
+    const absl::StatusOr<Runtime*> runtime = device_.Get(api);
+    if (!runtime.ok()) {
+      return absl::UnavailableError(
+          absl::StrCat(ApiName(api), " does not start: ", runtime.status().message()));
+    }
+    variant.runtime = *runtime;
+    variant.pool = &pools_.try_emplace(api, **runtime, plan_.device(), budget_).first->second;
+    announce_(v1::Activity::BUILDING, variant.index, 0);
+    return absl::OkStatus();
+  }
+
+  void Prepare(Variant& variant) {
+    if (const absl::Status status = Attach(variant); !status.ok())
+      return RuleOut(*variant.result, VariantResult::UNAVAILABLE, status.message());
+    Build(variant);
+  }
+
   // Leaves the variant OK or ruled out.
-  absl::Status RunOnce(Variant& variant) {
-    const int launches = variant.plan->launches_size();
-    absl::Status status = RunChecked(variant, announce_);
+  absl::Status Check(Variant& variant) {
+    if (!Runnable(*variant.result)) return absl::OkStatus();
+    const absl::Status status = RunChecked(variant, announce_);
     if (absl::IsInvalidArgument(status)) {
       RuleOut(*variant.result, VariantResult::INVALID,
               absl::StrCat(variant.plan->launches(0).group_place(), ": ", status.message()));
       return absl::OkStatus();
     }
-    variant.result->set_status(VariantResult::OK);
-    if (const double limit_ns = 1e9 * plan_.settings().timeout_s() * launches;
+    RETURN_IF_ERROR(status);
+    if (const double limit_ns = 1e9 * plan_.settings().timeout_s() * variant.plan->launches_size();
         variant.run_ns > limit_ns) {
       RuleOut(
           *variant.result, VariantResult::TIMED_OUT,
           absl::StrCat("the kernel took ", FormatDuration(variant.run_ns),
                        ", more than the limit of ", FormatDuration(limit_ns), "; raise --timeout"));
+      return absl::OkStatus();
     }
-    return status;
+    variant.result->set_status(VariantResult::OK);
+    if (reference_)
+      return reference_->Compare(variant, *result_.mutable_comparisons(variant.index - 1));
+    if (&variant != &variants_.back()) reference_.emplace(variant);
+    return absl::OkStatus();
+  }
+
+  void EndChecks() {
+    reference_.reset();
+    std::erase_if(variants_, [](const Variant& variant) {
+      return variant.result->status() != VariantResult::OK;
+    });
+    if (variants_.empty()) Summarize(result_);
+  }
+
+  absl::Status Costs(const Variant& variant) {
+    announce_(v1::Activity::CHECKING, variant.index, 0);
+    return MeasureCosts(variant);
+  }
+
+  void RecordFirstLaunches(std::span<const Variant> variants) const {
+    for (const Variant& variant : variants) {
+      std::optional<double>& first = variant.program->first_launch_ns;
+      if (!first) first = std::max(variant.checked_run_ns - variant.result->median_ns(), 0.0);
+      result_.mutable_variants(variant.index)->mutable_cold()->set_first_launch_ns(*first);
+    }
+  }
+
+  // Destroys any other API's context, and first all that lives in it.
+  absl::Status KeepOnly(v1::Api api) {
+    if (std::exchange(open_, api) == api) return absl::OkStatus();
+    if (reference_) RETURN_IF_ERROR(reference_->MoveToHost());
+    for (Variant& variant : variants_) variant.program.reset();
+    pools_.clear();
+    device_.Close();
+    return absl::OkStatus();
+  }
+
+  // Samples the checked variants of one API.
+  absl::Status TakeTurn(std::span<Variant> variants) {
+    if (variants.empty()) return absl::OkStatus();
+    RETURN_IF_ERROR(KeepOnly(variants[0].result->api()));
+    for (Variant& variant : variants) {
+      variant.result->set_status(VariantResult::OK);
+      RETURN_IF_ERROR(Attach(variant));
+      ASSIGN_OR_RETURN(const auto found, variant.runtime->programs().Get(variant.plan->program()));
+      variant.program = found.loaded;
+      // The first launch in the new context is slow, and must not be a sample.
+      ASSIGN_OR_RETURN(const Binding binding, Bind(variant));
+      RETURN_IF_ERROR(variant.runtime->Run(binding.fill));
+      announce_(v1::Activity::CHECKING, variant.index, variant.plan->launches_size());
+      RETURN_IF_ERROR(variant.runtime->Run(binding.run));
+    }
+    const auto sample = result_.rounds().empty() ? Sample : CatchUp;
+    RETURN_IF_ERROR(sample(variants, device_.telemetry(), announce_, result_));
+    RecordFirstLaunches(variants);
+    return absl::OkStatus();
   }
 
   const v1::Plan& plan_;
   WarmDevice& device_;
   const Announce& announce_;
   v1::Result& result_;
+  MemoryBudget budget_;  // Before all buffers.
   std::map<v1::Api, BufferPool> pools_;
   std::vector<Variant> variants_;
+  std::optional<Reference> reference_;
+  v1::Api open_ = v1::API_UNSPECIFIED;  // The one API with a context, when they take turns.
 };
 
 }  // namespace
@@ -171,21 +195,12 @@ absl::StatusOr<v1::Result> Measure(const v1::Plan& plan, WarmDevice& device,
                                    const Announce& announce) {
   const Stopwatch all;
   v1::Result result = StartResult(plan);
-  v1::Elapsed& elapsed = *result.mutable_elapsed();
   {
-    Stopwatch phase;
     Measurement measurement(plan, device, announce, result);
-    measurement.Prepare();
-    elapsed.set_prepare_ns(phase.Lap());
-    RETURN_IF_ERROR(measurement.Check());
-    elapsed.set_check_ns(phase.Lap());
-    RETURN_IF_ERROR(measurement.Costs());
-    elapsed.set_costs_ns(phase.Lap());
-    RETURN_IF_ERROR(measurement.Time());
-    elapsed.set_sampling_ns(phase.Lap());
+    RETURN_IF_ERROR(plan.in_turn() ? measurement.InTurn() : measurement.Interleaved());
   }
   // Freeing the job's buffers is the worker's time too.
-  elapsed.set_worker_ns(all.Nanoseconds());
+  result.mutable_elapsed()->set_worker_ns(all.Nanoseconds());
   return result;
 }
 

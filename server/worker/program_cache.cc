@@ -8,6 +8,7 @@
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "server/backend/compiler_input.h"
+#include "server/worker/header_tree.h"
 
 namespace gpucmp {
 namespace {
@@ -54,7 +55,8 @@ absl::StatusOr<ProgramCache::Found> ProgramCache::Build(
     const v1::ProgramSource& source, const std::optional<v1::ProgramImage>& earlier) {
   const Stopwatch stopwatch;
   auto loaded = std::make_shared<LoadedProgram>();
-  ASSIGN_OR_RETURN(loaded->program, backend_.Build(source, earlier ? &*earlier : nullptr));
+  ASSIGN_OR_RETURN(loaded->program,
+                   BuildWithHeaders(backend_, source, earlier ? &*earlier : nullptr));
   if (!earlier) loaded->program.image.set_build_ns(stopwatch.Nanoseconds());
   return Found{loaded, earlier ? v1::ColdCosts::DISK_CACHE : v1::ColdCosts::COMPILED};
 }

@@ -14,28 +14,37 @@
 namespace gpucmp {
 namespace {
 
-absl::StatusOr<Difference> Scan(const Buffer& baseline, const Buffer& variant, double atol) {
-  // Each takes half of its staging memory, because they may have the same.
-  constexpr size_t kChunk = kStagingBytes / 2;
-  ASSIGN_OR_RETURN(const std::span<std::byte> first, baseline.runtime().backend().Staging());
-  ASSIGN_OR_RETURN(const std::span<std::byte> second, variant.runtime().backend().Staging());
+// Each side takes half of its staging memory, because they may have the same.
+constexpr size_t kChunk = kStagingBytes / 2;
+
+absl::StatusOr<std::span<const std::byte>> Fetch(const Buffer& buffer, size_t offset, size_t size,
+                                                 size_t half) {
+  ASSIGN_OR_RETURN(const std::span<std::byte> staging, buffer.runtime().backend().Staging());
+  const std::span<std::byte> chunk = staging.subspan(half * kChunk, size);
+  RETURN_IF_ERROR(buffer.contents().Download(offset, chunk));
+  return chunk;
+}
+
+absl::StatusOr<Difference> Scan(const Reference::Output& baseline, const Buffer& variant,
+                                double atol) {
   Difference total;
-  for (size_t offset = 0; offset < baseline.region().bytes; offset += kChunk) {
-    const size_t size = std::min(kChunk, baseline.region().bytes - offset);
-    RETURN_IF_ERROR(baseline.contents().Download(offset, first.first(size)));
-    RETURN_IF_ERROR(variant.contents().Download(offset, second.subspan(kChunk, size)));
-    total.Append(Compare(baseline.type(), first.first(size), second.subspan(kChunk, size),
-                         baseline.plan().rtol(), atol));
+  for (size_t offset = 0; offset < variant.region().bytes; offset += kChunk) {
+    const size_t size = std::min(kChunk, variant.region().bytes - offset);
+    ASSIGN_OR_RETURN(const std::span<const std::byte> expected,
+                     baseline.on_device ? Fetch(*baseline.on_device, offset, size, 0)
+                                        : std::span(baseline.on_host).subspan(offset, size));
+    ASSIGN_OR_RETURN(const std::span<const std::byte> found, Fetch(variant, offset, size, 1));
+    total.Append(Compare(variant.type(), expected, found, baseline.plan.rtol(), atol));
   }
   return total;
 }
 
 // The default atol follows from all values, so where any is needed a first pass finds it.
-absl::StatusOr<Difference> FindMismatches(const Buffer& baseline, const Buffer& variant) {
-  const v1::BufferPlan& plan = baseline.plan();
+absl::StatusOr<Difference> FindMismatches(const Reference::Output& baseline,
+                                          const Buffer& variant) {
+  const v1::BufferPlan& plan = baseline.plan;
   ASSIGN_OR_RETURN(const Difference first, Scan(baseline, variant, plan.atol()));
-  if (first.mismatches == 0 || plan.has_atol() || baseline.type().kind != Type::kFloat)
-    return first;
+  if (first.mismatches == 0 || plan.has_atol() || variant.type().kind != Type::kFloat) return first;
   return Scan(baseline, variant, plan.rtol() * first.RootMeanSquare());
 }
 
@@ -70,8 +79,18 @@ std::string WhyEmpty(const v1::Output& output) {
 
 Reference::Reference(const Variant& baseline) : result_(*baseline.result) {
   for (const v1::BufferPlan& plan : baseline.plan->buffers()) {
-    if (IsOutput(plan)) outputs_.push_back(baseline.pool->Take(plan));
+    if (IsOutput(plan)) outputs_.push_back({plan, baseline.pool->Take(plan), {}});
   }
+}
+
+absl::Status Reference::MoveToHost() {
+  for (Output& output : outputs_) {
+    if (output.on_device == nullptr) continue;
+    output.on_host.resize(output.on_device->region().bytes);
+    RETURN_IF_ERROR(output.on_device->contents().Download(0, output.on_host));
+    output.on_device.reset();
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Reference::Compare(const Variant& variant, v1::Comparison& comparison) const {
@@ -82,11 +101,11 @@ absl::Status Reference::Compare(const Variant& variant, v1::Comparison& comparis
   // All variants plan the same outputs, in the same order.
   for (const v1::BufferPlan& plan : variant.plan->buffers()) {
     if (!IsOutput(plan)) continue;
-    const Buffer& expected = *outputs_[index];
+    const Output& expected = outputs_[index];
     const v1::Output& ours = result_.outputs(index);
     const v1::Output& theirs = variant.result->outputs(index++);
-    if (plan.count() != expected.plan().count()) {
-      differences.push_back(absl::StrCat(Quote(plan.name()), " has ", expected.plan().count(),
+    if (plan.count() != expected.plan.count()) {
+      differences.push_back(absl::StrCat(Quote(plan.name()), " has ", expected.plan.count(),
                                          " elements in ", result_.name(), " and ", plan.count(),
                                          " in ", variant.result->name()));
       continue;
@@ -107,8 +126,8 @@ absl::Status Reference::Compare(const Variant& variant, v1::Comparison& comparis
       }
       continue;
     }
-    differences.push_back(Describe(expected, difference, result_.name(), variant.result->name()));
-    if (plan.role() == v1::Buffer::OUT && expected.type().width >= 4 &&
+    differences.push_back(Describe(*found, difference, result_.name(), variant.result->name()));
+    if (plan.role() == v1::Buffer::OUT && found->type().width >= 4 &&
         ours.changed() != theirs.changed()) {
       absl::StrAppend(&differences.back(), "; they wrote ", FormatCount(ours.changed()), " and ",
                       Plural(theirs.changed(), "value"));

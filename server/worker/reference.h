@@ -17,9 +17,18 @@ class Reference {
   // Outputs with equal digests never leave the device.
   absl::Status Compare(const Variant& variant, v1::Comparison& comparison) const;
 
+  // Frees the outputs on the device, so that their context can be destroyed.
+  absl::Status MoveToHost();
+
+  struct Output {
+    v1::BufferPlan plan;
+    std::unique_ptr<Buffer> on_device;  // Null once `on_host` holds it.
+    std::vector<std::byte> on_host;
+  };
+
  private:
   const v1::VariantResult& result_;
-  std::vector<std::unique_ptr<Buffer>> outputs_;  // In the order of result_.outputs().
+  std::vector<Output> outputs_;  // In the order of result_.outputs().
 };
 
 }  // namespace gpucmp

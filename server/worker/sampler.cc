@@ -1,11 +1,11 @@
 #include "server/worker/sampler.h"
 
 #include <algorithm>
-
 #include <set>
 
 #include "common/stats/estimate.h"
 #include "common/stats/stopping.h"
+#include "common/stats/summary.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "server/worker/check.h"
@@ -15,7 +15,7 @@ namespace {
 
 // Short kernels need many samples to average the timer's jitter, and long ones few.
 int SamplesInBlock(double run_ns) {
-  return run_ns < 20e3 ? 7 : run_ns < 100e3 ? 5 : run_ns < 2e6 ? 3 : 1;
+  return run_ns < 20e3 ? kMostSamplesInBlock : run_ns < 100e3 ? 5 : run_ns < 2e6 ? 3 : 1;
 }
 
 // Readies the buffers for the next sample. A short kernel's time changes by tenths of a microsecond
@@ -62,6 +62,27 @@ absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announc
   return variant.result->blocks_size() == 1 ? CheckRepeats(variant, binding) : absl::OkStatus();
 }
 
+absl::Status RunRound(std::span<Variant> variants, int round, v1::Settings::Cache cache,
+                      const Announce& announce) {
+  std::set<BufferPool*> moved;
+  for (size_t turn = 0; turn < variants.size(); ++turn) {
+    Variant& variant = variants[WhoseTurn(round, turn, variants.size())];
+    announce(v1::Activity::SAMPLING, variant.index, 0);
+    if (moved.insert(variant.pool).second) RETURN_IF_ERROR(variant.pool->MoveAll());
+    RETURN_IF_ERROR(RunBlock(variant, cache, announce));
+  }
+  return absl::OkStatus();
+}
+
+void AddSecondReading(const std::optional<v1::Telemetry>& second, v1::Round& round) {
+  if (!second || !round.has_telemetry()) return round.clear_telemetry();
+  v1::Telemetry& first = *round.mutable_telemetry();
+  first.set_throttled(first.throttled() || second->throttled());
+  first.set_power_capped(first.power_capped() || second->power_capped());
+  first.set_uneven(first.sm_clock_mhz() != second->sm_clock_mhz() ||
+                   first.memory_clock_mhz() != second->memory_clock_mhz());
+}
+
 }  // namespace
 
 size_t WhoseTurn(size_t round, size_t turn, size_t count) {
@@ -74,17 +95,29 @@ absl::Status Sample(std::span<Variant> variants, const TelemetryReader& telemetr
   const Stopwatch stopwatch;
   StoppingRule rule;
   do {
-    std::set<BufferPool*> moved;
-    for (size_t turn = 0; turn < variants.size(); ++turn) {
-      Variant& variant = variants[WhoseTurn(result.rounds_size(), turn, variants.size())];
-      announce(v1::Activity::SAMPLING, variant.index, 0);
-      if (moved.insert(variant.pool).second) RETURN_IF_ERROR(variant.pool->MoveAll());
-      RETURN_IF_ERROR(RunBlock(variant, result.settings().cache(), announce));
-    }
+    RETURN_IF_ERROR(RunRound(variants, result.rounds_size(), result.settings().cache(), announce));
     v1::Round& round = *result.add_rounds();
     if (const std::optional<v1::Telemetry> reading = telemetry())
       *round.mutable_telemetry() = *reading;
   } while (!rule.Done(result, stopwatch.Seconds()));
+  return absl::OkStatus();
+}
+
+absl::Status CatchUp(std::span<Variant> variants, const TelemetryReader& telemetry,
+                     const Announce& announce, v1::Result& result) {
+  RETURN_IF_ERROR(variants[0].runtime->Settle());
+  const Stopwatch stopwatch;
+  int done = 0;
+  while (done < result.rounds_size() && (done < kFewestRounds || done % 2 != 0 ||
+                                         stopwatch.Seconds() < result.settings().max_time_s())) {
+    RETURN_IF_ERROR(RunRound(variants, done, result.settings().cache(), announce));
+    AddSecondReading(telemetry(), *result.mutable_rounds(done++));
+  }
+  while (result.rounds_size() > done) result.mutable_rounds()->RemoveLast();
+  for (v1::VariantResult& variant : *result.mutable_variants()) {
+    while (variant.blocks_size() > done) variant.mutable_blocks()->RemoveLast();
+  }
+  Summarize(result);
   return absl::OkStatus();
 }
 

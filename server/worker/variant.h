@@ -12,7 +12,7 @@ namespace gpucmp {
 // Tells the daemon what comes next: the phase, whose it is, and how many of its launches.
 using Announce = std::function<void(v1::Activity::Phase, int variant, int launches)>;
 
-// A variant that is built and whose arguments fit.
+// A variant on its way through a measurement.
 struct Variant {
   int index = 0;  // In the plan.
   const v1::VariantPlan* plan = nullptr;

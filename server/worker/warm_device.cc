@@ -10,7 +10,7 @@ WarmDevice::WarmDevice(const Host& host, v1::Device device, DiskCache disk)
     : host_(host),
       device_(std::move(device)),
       disk_(std::move(disk)),
-      telemetry_(std::async(std::launch::async, OpenTelemetry, device_.uuid())) {}
+      telemetry_(OpenTelemetry(device_.uuid())) {}
 
 absl::StatusOr<Runtime*> WarmDevice::Get(v1::Api api) {
   std::unique_ptr<Runtime>& runtime = runtimes_[api];

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <future>
 #include <map>
 #include <memory>
 
@@ -17,13 +16,15 @@ class WarmDevice {
 
   // Opens the API at first use.
   absl::StatusOr<Runtime*> Get(v1::Api api);
-  const TelemetryReader& telemetry() const { return telemetry_.get(); }
+  // Destroys the contexts. Nothing that was made in them may be left.
+  void Close() { runtimes_.clear(); }
+  const TelemetryReader& telemetry() const { return telemetry_; }
 
  private:
   const Host& host_;
   v1::Device device_;
   DiskCache disk_;
-  std::shared_future<TelemetryReader> telemetry_;  // NVML starts while the contexts do.
+  TelemetryReader telemetry_;
   std::map<v1::Api, std::unique_ptr<Runtime>> runtimes_;
 };
 

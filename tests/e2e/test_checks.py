@@ -2,7 +2,7 @@
 
 import pytest
 
-RIGHT = "y[i] = 2 * x[i];"
+from tests.kernels import RIGHT
 
 
 @pytest.mark.parametrize(

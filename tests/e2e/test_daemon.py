@@ -9,25 +9,7 @@ import subprocess
 import grpc
 import pytest
 
-from tests.harness import BIN, alive, read_proc, status_field, wait_until
-
-RIGHT = "y[i] = 2 * x[i];"
-ENDLESS = "while (((volatile __global float*)x)[0] >= 0) y[i] = 1;"
-
-
-def start_endless(user, path, *args):
-    """Starts a job whose kernel never ends, and returns once a worker is spinning in it."""
-    assert user.run("copy").status == 0
-    (worker,) = user.workers()
-
-    def seconds():
-        fields = read_proc(worker, "stat").rsplit(b")")[-1].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-    before = seconds()
-    client = user.start("run", "--json", "--timeout", "100s", *args, path)
-    wait_until(lambda: seconds() > before + 1.5)
-    return client, worker
+from tests.harness import BIN, alive, read_proc, wait_until
 
 
 def test_twenty_clients_at_once_share_one_daemon(newcomer):
@@ -103,37 +85,11 @@ def test_only_the_worker_loads_gpu_libraries(newcomer):
     assert b"libOpenCL" not in daemon and b"libcuda" not in daemon
 
 
-def test_a_worker_that_dies_fails_its_job_and_the_next_works(newcomer, job):
-    client, worker = start_endless(newcomer, job(ENDLESS))
-    os.kill(worker, signal.SIGKILL)
-    variant = json.loads(client.communicate()[0])["results"][0]["variants"][0]
-    assert (client.returncode, variant["status"]) == (3, "FAULTED")
-    assert "was killed by SIGKILL" in variant["message"]
-    assert newcomer.run("copy").status == 0
-
-
-def test_a_worker_that_dies_while_idle_costs_no_job(newcomer):
-    newcomer.run("copy")
-    (worker,) = newcomer.workers()
-    os.kill(worker, signal.SIGKILL)
-    wait_until(lambda: not alive(worker))
-    assert newcomer.run("copy").status == 0
-
-
-@pytest.mark.parametrize(
-    ("body", "status"), [("y[(long)n << 30] = 1;", "FAULTED"), (ENDLESS, "TIMED_OUT")]
-)
-def test_a_fault_costs_only_its_variant(user, job, body, status):
-    done = user.run(job(RIGHT, body, RIGHT), "--timeout", "2s")
-    assert done.status == 3
-    assert [variant["status"] for variant in done.variants.values()] == ["OK", status, "OK"]
-    assert [c["outputs"] for c in done.result["comparisons"]] == ["UNCHECKED", "IDENTICAL"]
-
-
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_saves_what_was_finished_and_frees_the_device(newcomer, job, tmp_path, number):
+def test_a_signal_saves_what_was_finished_and_frees_the_device(newcomer, hold, tmp_path, number):
     saved = tmp_path / "saved.json"
-    client, worker = start_endless(newcomer, job(ENDLESS), "-o", saved, "copy")
+    client = hold(newcomer, "-o", saved, "copy")
+    (worker,) = newcomer.workers()
     client.send_signal(number)
     client.communicate()
     assert client.returncode == 128 + number
@@ -145,15 +101,8 @@ def test_a_signal_saves_what_was_finished_and_frees_the_device(newcomer, job, tm
     wait_until(lambda: not alive(worker))
 
 
-def test_a_killed_daemon_takes_its_busy_worker_along(newcomer, job):
-    client, worker = start_endless(newcomer, job(ENDLESS))
-    os.kill(int(status_field(worker, "PPid")), signal.SIGKILL)
-    assert "the daemon went away" in client.communicate()[1]
-    assert client.returncode == 3
-    wait_until(lambda: not alive(worker))
-
-
-def test_on_a_named_daemon(newcomer, served):
+def test_on_a_named_daemon(newcomer, serve):
+    served = serve("--name", "node7").address
     assert newcomer.run("copy", "--on", served).result["host"] == "node7"
     assert newcomer.daemons() == []
     assert stat.S_IMODE(os.stat(served.removeprefix("unix:")).st_mode) == 0o600
@@ -162,11 +111,11 @@ def test_on_a_named_daemon(newcomer, served):
     assert "is gpucmpd listening there?" in done.err
 
 
-def test_a_daemon_takes_over_no_other_path(served, tmp_path):
+def test_a_daemon_takes_over_no_other_path(serve, tmp_path):
     precious = tmp_path / "precious"
     precious.write_text("data")
     for address, message in (
-        (served, "another program is serving"),
+        (serve().address, "another program is serving"),
         (f"unix:{precious}", "not a socket"),
     ):
         done = subprocess.run(
@@ -176,14 +125,8 @@ def test_a_daemon_takes_over_no_other_path(served, tmp_path):
     assert precious.read_text() == "data"
 
 
-@pytest.fixture
-def channel(served):
-    options = [("grpc.enable_http_proxy", 0), ("grpc.default_authority", "localhost")]
-    with grpc.insecure_channel(served, options) as channel:
-        yield channel
-
-
-def test_health_and_reflection(channel):
+def test_health_and_reflection(serve, channel):
+    channel = channel(serve().address)
     serving = b"\x08\x01"
     assert channel.unary_unary("/grpc.health.v1.Health/Check")(b"") == serving
     reflect = channel.stream_stream(
@@ -195,7 +138,8 @@ def test_health_and_reflection(channel):
     assert b"every_gpu" in file
 
 
-def test_an_unknown_field_is_refused(channel):
+def test_an_unknown_field_is_refused(serve, channel):
+    channel = channel(serve("--name", "node7").address)
     copy, field_99 = b"\x0a\x04copy", b"\x98\x06\x01"
     call = channel.unary_stream("/gpucmp.v1.BenchmarkService/Benchmark")
     assert b"node7" in list(call(copy))[-1]

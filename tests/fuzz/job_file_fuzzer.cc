@@ -5,7 +5,8 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const absl::StatusOr<gpucmp::v1::Job> job = gpucmp::JobFromText({data, size});
-  gpucmp::ExpectSound(job.ok() ? gpucmp::PlanJob(*job, {}, {}, gpucmp::FuzzDevice())
-                               : job.status());
+  if (!gpucmp::IsSound(job.ok() ? gpucmp::PlanJob(*job, {}, {}, gpucmp::FuzzDevice())
+                                : job.status()))
+    std::abort();
   return 0;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
-#include <cstdlib>
-
 #include "absl/status/statusor.h"
 #include "gpucmp/v1/worker.pb.h"
 
 namespace gpucmp {
+
+inline constexpr const char* kSoundJob = R"(params = { n = 8 }
+data = { x = { type = "int", count = "n", role = "out" } }
+launch = { kernel = "k", args = ["x"], threads = "n", group = 8 }
+variants = { a = { source = "k.cl" } })";
 
 inline v1::Device FuzzDevice() {
   v1::Device device;
@@ -21,11 +24,10 @@ inline v1::Device FuzzDevice() {
   return device;
 }
 
-// Aborts unless the error blames the input, or the plan would reach a worker whole.
-inline void ExpectSound(const absl::StatusOr<v1::Plan>& plan) {
-  const bool sound = plan.ok() ? v1::Plan().ParseFromString(plan->SerializeAsString())
-                               : absl::IsInvalidArgument(plan.status());
-  if (!sound) std::abort();
+// Whether the error blames the input, or the plan would reach a worker whole.
+inline bool IsSound(const absl::StatusOr<v1::Plan>& plan) {
+  return plan.ok() ? v1::Plan().ParseFromString(plan->SerializeAsString())
+                   : absl::IsInvalidArgument(plan.status());
 }
 
 }  // namespace gpucmp

@@ -1,4 +1,4 @@
 gpucmp_library(gpucmp_planner
-  SOURCES data.cc fit.cc launch.cc planner.cc program.cc
+  SOURCES data.cc fit.cc flags.cc launch.cc planner.cc program.cc size.cc
   PUBLIC gpucmp_job
-  PRIVATE Boost::headers dep_re2)
+  PRIVATE dep_re2)

@@ -42,7 +42,8 @@ std::string LaunchMisfit(const v1::Geometry& geometry, const v1::ApiSupport& sup
   return "";
 }
 
-std::string Misfit(const v1::VariantPlan& variant, const v1::Device& device, size_t apis) {
+std::string Misfit(const v1::VariantPlan& variant, const v1::Plan& plan, size_t apis) {
+  const v1::Device& device = plan.device();
   const v1::ApiSupport& support = SupportFor(device, variant.outcome().api());
   for (const v1::LaunchPlan& launch : variant.launches()) {
     const std::string why = LaunchMisfit(launch.geometry(), support);
@@ -60,10 +61,13 @@ std::string Misfit(const v1::VariantPlan& variant, const v1::Device& device, siz
                           "; lower its count");
     }
     total += (bytes + kBufferOverhead) * static_cast<double>(apis);
-    if (const auto memory = static_cast<double>(device.memory_bytes()); total > memory) {
-      return absl::StrCat(buffer.place(), ": with ", Quote(buffer.name()), " the buffers take ",
-                          FormatBytes(total), apis > 1 ? " (a copy for each API)" : "",
-                          ", but this device has ", FormatBytes(memory), "; lower their counts");
+    if (const auto memory = static_cast<double>(plan.memory_cap_bytes()); total > memory) {
+      const bool capped = plan.memory_cap_bytes() < device.memory_bytes();
+      return absl::StrCat(
+          buffer.place(), ": with ", Quote(buffer.name()), " the buffers take ", FormatBytes(total),
+          apis > 1 ? " (a copy for each API)" : "",
+          capped ? ", but this daemon (--job-memory) gives a job " : ", but this device has ",
+          FormatBytes(memory), "; lower their counts");
     }
   }
   return "";
@@ -85,7 +89,7 @@ void RuleOutMisfits(v1::Plan& plan) {
   }
   for (v1::VariantPlan& variant : *plan.mutable_variants()) {
     if (!Runnable(variant.outcome())) continue;
-    const std::string why = Misfit(variant, plan.device(), apis.size());
+    const std::string why = Misfit(variant, plan, apis.size());
     if (!why.empty()) RuleOut(*variant.mutable_outcome(), v1::VariantResult::INVALID, why);
   }
 }

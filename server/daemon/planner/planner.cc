@@ -18,6 +18,7 @@
 #include "server/daemon/planner/fit.h"
 #include "server/daemon/planner/launch.h"
 #include "server/daemon/planner/program.h"
+#include "server/daemon/planner/size.h"
 
 namespace gpucmp {
 namespace {
@@ -31,41 +32,20 @@ std::map<std::string, double> DeviceConstants(const v1::Device& device) {
 }
 
 absl::StatusOr<v1::Settings> WithDefaults(v1::Settings settings, const v1::Device& device) {
-  for (const double seconds : {settings.timeout_s(), settings.max_time_s()}) {
+  for (const double seconds :
+       {settings.timeout_s(), settings.max_time_s(), settings.build_timeout_s()}) {
     if (!(seconds >= 0 && seconds <= 86400)) {
       return absl::InvalidArgumentError(
-          "--timeout and --max-time must be positive, and a day at most");
+          "--timeout, --build-timeout and --max-time must be positive, and a day at most");
     }
   }
   if (settings.timeout_s() == 0) settings.set_timeout_s(10);
   if (settings.max_time_s() == 0) settings.set_max_time_s(2);
+  if (settings.build_timeout_s() == 0) settings.set_build_timeout_s(60);
   // A CPU's last-level cache can be hundreds of megabytes, and is shared with other programs.
   const bool warm = settings.cache() == v1::Settings::WARM || device.kind() == v1::Device::CPU;
   settings.set_cache(warm ? v1::Settings::WARM : v1::Settings::COLD);
   return settings;
-}
-
-absl::Status CheckSize(const v1::Job& job) {
-  const auto refuse = [&](absl::string_view why) {
-    return absl::InvalidArgumentError(absl::StrCat(Place(job.file(), 0), ": ", why));
-  };
-  if (job.variants().empty()) {
-    return refuse("the job has no variants; add [variants.NAME] with source = \"kernel.cl\"");
-  }
-  size_t params = job.params().size();
-  int launches = 0;
-  for (const v1::Variant& variant : job.variants()) {
-    params = std::max(params, job.params().size() + variant.params().size());
-    launches = std::max(launches, variant.launches_size());
-  }
-  for (const auto& [count, limit, what] :
-       {std::tuple{job.variants_size(), limits::kVariants, "variants"},
-        {static_cast<int>(params), limits::kParams, "parameters"},
-        {job.data_size(), limits::kData, "entries in [data]"},
-        {launches, limits::kLaunches, "launches in a variant"}}) {
-    if (count > limit) return refuse(absl::StrCat("a job has at most ", limit, " ", what));
-  }
-  return absl::OkStatus();
 }
 
 absl::StatusOr<Scope> MakeScope(const v1::Job& job, const Params& params,
@@ -130,6 +110,14 @@ absl::Status DescribeOutcome(const v1::Job& job, const v1::Variant& variant,
   return absl::OkStatus();
 }
 
+bool Mentions(const v1::Variant& variant, const std::string& name) {
+  const RE2 word(absl::StrCat("\\b", name, "\\b"), RE2::Latin1);
+  const auto mentions = [&](const v1::Source& file) {
+    return RE2::PartialMatch(file.content(), word);
+  };
+  return mentions(variant.source()) || std::ranges::any_of(variant.headers().files(), mentions);
+}
+
 // An override that has no effect would leave two variants alike, and they would be called the same.
 absl::Status NoteOverrides(const v1::Job& job, const v1::Variant& variant, Scope& scope,
                            v1::VariantResult& outcome) {
@@ -148,8 +136,7 @@ absl::Status NoteOverrides(const v1::Job& job, const v1::Variant& variant, Scope
       return other.defines().contains(name) &&
              other.defines().at(name).text() == variant.defines().at(name).text();
     });
-    if (!shared && !RE2::PartialMatch(variant.source().content(),
-                                      RE2(absl::StrCat("\\b", name, "\\b"), RE2::Latin1))) {
+    if (!shared && !Mentions(variant, name)) {
       outcome.add_notes(absl::StrCat("has a define for a source that never mentions ", name));
     }
   }
@@ -180,9 +167,11 @@ absl::StatusOr<v1::VariantPlan> PlanVariant(const v1::Job& job, const v1::Varian
 }  // namespace
 
 absl::StatusOr<v1::Plan> PlanJob(const v1::Job& job, const std::map<std::string, std::string>& set,
-                                 const v1::Settings& settings, const v1::Device& device) {
+                                 const v1::Settings& settings, const v1::Device& device,
+                                 uint64_t memory_cap_bytes) {
   RETURN_IF_ERROR(CheckSize(job));
   v1::Plan plan;
+  plan.set_memory_cap_bytes(std::min(memory_cap_bytes, device.memory_bytes()));
   *plan.mutable_device() = device;
   ASSIGN_OR_RETURN(*plan.mutable_settings(), WithDefaults(settings, device));
   ASSIGN_OR_RETURN(const Params params, ApplySet(job, set));
@@ -200,6 +189,11 @@ absl::StatusOr<v1::Plan> PlanJob(const v1::Job& job, const std::map<std::string,
                          absl::StrCat("variant ", Quote(variant.name()), " names no API"));
     }
     ASSIGN_OR_RETURN(*plan.add_variants(), PlanVariant(job, variant, params, device));
+    if (plan.ByteSizeLong() > limits::kWorkerMessageBytes - 64) {
+      return scope.Error(variant.line(),
+                         absl::StrCat("with its launches written out, a job takes at most ",
+                                      FormatBytes(limits::kWorkerMessageBytes)));
+    }
   }
   RuleOutMisfits(plan);
   return plan;

@@ -78,11 +78,15 @@ TEST(Planner, WorksOutDefinesAndSplitsOptions) {
     defines = { T = "tile * extra", REAL = "unsigned int", F = "0.5f", TWO = 2.0, K = "4Ki" })")
                             .value();
   const v1::ProgramSource& program = plan.variants(1).program();
-  EXPECT_THAT(program.options(), ElementsAre("-DA=1", "-D", "B=x y"));
+  EXPECT_THAT(program.options(), ElementsAre("-DA=1"));
   EXPECT_EQ(
       (std::map<std::string, std::string>(program.defines().begin(), program.defines().end())),
-      (std::map<std::string, std::string>{
-          {"T", "96"}, {"REAL", "unsigned int"}, {"F", "0.5f"}, {"TWO", "2.0"}, {"K", "4096"}}));
+      (std::map<std::string, std::string>{{"B", "x y"},
+                                          {"T", "96"},
+                                          {"REAL", "unsigned int"},
+                                          {"F", "0.5f"},
+                                          {"TWO", "2.0"},
+                                          {"K", "4096"}}));
 }
 
 TEST(Planner, ADefineKeepsItsCType) {

@@ -29,7 +29,7 @@ std::vector<uint64_t> Stream(uint64_t state, size_t count) {
 class Data : public EachBackend {
  protected:
   Buffer& Filled(const std::string& plan) {
-    if (!pool_) pool_.emplace(runtime(), device());
+    if (!pool_) pool_.emplace(runtime(), device(), budget_);
     Buffer& buffer = *pool_->Get(Parse<v1::BufferPlan>(plan)).value();
     const Launch fill = runtime().FillLaunch(buffer.region());
     EXPECT_TRUE(runtime().Run({&fill, 1}).ok());
@@ -43,7 +43,7 @@ class Data : public EachBackend {
         PlanJob(LoadBuiltin(name).value(), {{"n", "10007"}}, {}, device()).value();
     const v1::VariantPlan& own = plan.variants(GetParam() == v1::CUDA ? 0 : 1);
     v1::VariantResult result;
-    BufferPool pool(runtime(), device());
+    BufferPool pool(runtime(), device(), budget_);
     Variant variant{0,          &own,  &result,
                     &runtime(), &pool, runtime().programs().Get(own.program()).value().loaded};
     const Binding binding = Bind(variant).value();
@@ -60,6 +60,8 @@ class Data : public EachBackend {
     EXPECT_THAT(result.findings(), testing::IsEmpty());
     return contents;
   }
+
+  MemoryBudget budget_{UINT64_MAX};
 
  private:
   std::optional<BufferPool> pool_;
@@ -129,7 +131,8 @@ TEST_P(Data, TheCheckedRunGuardsAllOfABuffersMemory) {
 
 TEST_P(Data, BuffersMoveThroughNewMemoryWithinTheirAllowance) {
   const auto homes = [&](const char* count, uint64_t spare_bytes) {
-    Buffer buffer(runtime(), Parse<v1::BufferPlan>(absl::StrCat("type: 'char' count: ", count)));
+    Buffer buffer(runtime(), budget_,
+                  Parse<v1::BufferPlan>(absl::StrCat("type: 'char' count: ", count)));
     std::mt19937_64 random(1);
     std::set<const Memory*> memories;
     std::set<uint64_t> starts;
@@ -144,6 +147,20 @@ TEST_P(Data, BuffersMoveThroughNewMemoryWithinTheirAllowance) {
   EXPECT_EQ(homes("3000000", 1 << 30), 4);
   EXPECT_EQ(homes("3000000", 5 << 20), 2);
   EXPECT_EQ(homes("1000", 1 << 30), 1);
+}
+
+TEST_P(Data, BuffersKeepWithinTheJobsCap) {
+  MemoryBudget budget(6 << 20);
+  std::mt19937_64 random(1);
+  uint64_t spare_bytes = 1 << 30;
+  const auto plan = Parse<v1::BufferPlan>("type: 'char' count: 3000000");
+  {
+    Buffer first(runtime(), budget, plan);
+    for (int move = 0; move < 4; ++move) EXPECT_EQ(ErrorOf(first.Move(random, spare_bytes)), "OK");
+    Buffer second(runtime(), budget, plan);
+    EXPECT_THAT(ErrorOf(second.Move(random, spare_bytes)), testing::HasSubstr("6 MiB"));
+  }
+  EXPECT_EQ(budget.left_bytes, budget.cap_bytes);
 }
 
 TEST_P(Data, VectorAdd) {

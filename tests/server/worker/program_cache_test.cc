@@ -37,7 +37,7 @@ Costs::BuildOrigin Origin(ProgramCache& cache, const std::string& source) {
 
 TEST(ProgramCache, EverythingThatAffectsABuildIsInTheKey) {
   FakeCompiler compiler;
-  ProgramCache cache(compiler, {}, {"", 0}, 64);
+  ProgramCache cache(compiler, {}, DiskCache(""), 64);
   for (const Costs::BuildOrigin origin : {Costs::COMPILED, Costs::MEMORY_CACHE}) {
     for (const char* source : {"", "source { content: 'a' }", "options: '-G'", "kernels: 'k'",
                                "defines { key: 'A' value: '1' } defines { key: 'B' value: '2' }",
@@ -49,7 +49,7 @@ TEST(ProgramCache, EverythingThatAffectsABuildIsInTheKey) {
 
 TEST(ProgramCache, DropsTheLeastRecentlyUsed) {
   FakeCompiler compiler;
-  ProgramCache cache(compiler, {}, {"", 0}, 2);
+  ProgramCache cache(compiler, {}, DiskCache(""), 2);
   for (const char* source : {"options: 'a'", "options: 'b'", "options: 'a'", "options: 'c'"})
     Origin(cache, source);
   EXPECT_EQ(Origin(cache, "options: 'a'"), Costs::MEMORY_CACHE);
@@ -58,14 +58,14 @@ TEST(ProgramCache, DropsTheLeastRecentlyUsed) {
 
 TEST(ProgramCache, NeverKeepsWhatDependsOnOtherFiles) {
   FakeCompiler compiler;
-  ProgramCache cache(compiler, {}, {"", 0}, 64);
+  ProgramCache cache(compiler, {}, DiskCache(""), 64);
   const auto second = [&](const char* source) {
     Origin(cache, source);
     return Origin(cache, source);
   };
   EXPECT_EQ(second("source { content: '# include \"/a.h\"' }"), Costs::COMPILED);
   EXPECT_EQ(second("source { content: '#include </a.h>' }"), Costs::COMPILED);
-  EXPECT_EQ(second("options: '-I/src'"), Costs::COMPILED);
+  EXPECT_EQ(second("source { content: '#include NAME' }"), Costs::COMPILED);
   EXPECT_EQ(second("source { content: '#include <cuda_fp16.h>' }"), Costs::MEMORY_CACHE);
 }
 
@@ -73,7 +73,7 @@ TEST(ProgramCache, OutlivesItsWorkerButNotItsCompilerOrDriver) {
   const TemporaryFolder folder;
   FakeCompiler compiler;
   const auto origin = [&](const char* device) {
-    ProgramCache cache(compiler, Parse<v1::Device>(device), {folder.path(), 1 << 20}, 2);
+    ProgramCache cache(compiler, Parse<v1::Device>(device), DiskCache(folder.path()), 2);
     return Origin(cache, "source { content: 'code' }");
   };
   EXPECT_EQ(origin("driver: '1'"), Costs::COMPILED);

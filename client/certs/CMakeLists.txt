@@ -1,0 +1,1 @@
+gpucmp_library(gpucmp_certs SOURCES authority.cc PUBLIC gpucmp_tls)

@@ -1,0 +1,239 @@
+#include "server/daemon/device/device_runner.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "common/plan.h"
+#include "common/stats/summary.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "server/daemon/device/supervision.h"
+
+namespace gpucmp {
+namespace {
+
+// Each holds over a gigabyte of a GPU's memory.
+constexpr size_t kWarmWorkers = 3;
+// A desktop at rest stays below this. The measuring loop notices what lighter load does.
+constexpr uint32_t kBusyPercent = 10;
+// How long one turn tries for a busy device before the next job gets to try.
+constexpr double kTryS = 0.1;
+
+// There a kernel's fault or hang reaches other programs.
+absl::Status CheckExposure(const v1::Surroundings& surroundings, const Policy& policy) {
+  const auto refuse = [](const char* state, const char* flag) {
+    return absl::PermissionDeniedError(
+        absl::StrCat("it ", state, ", where a bad kernel can harm other programs, so it runs only ",
+                     "built-in jobs unless gpucmpd is started with ", flag));
+  };
+  if (surroundings.mps() && !policy.allow_mps) return refuse("is under MPS", "--allow-mps");
+  if (surroundings.display() && !policy.allow_display)
+    return refuse("drives a display", "--allow-display");
+  return absl::OkStatus();
+}
+
+bool Disturbed(const v1::Result& result) {
+  return result.conditions().state() == v1::Conditions::DISTURBED;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::Result> DeviceRunner::Run(Order order, const Caller& caller) {
+  RETURN_IF_ERROR(Refusal());
+  ASSIGN_OR_RETURN(const auto ticket, queue_.Join(caller.user, order.job));
+  const auto take_turn = [&]() -> absl::StatusOr<Turn> {
+    int told = 0;
+    RETURN_IF_ERROR(ticket->AwaitTurn([&](int ahead) {
+      if (std::exchange(told, ahead) != ahead)
+        caller.waiting(absl::StrCat("waiting for ", Plural(ahead, "other job")));
+      return caller.gone() ? absl::CancelledError("cancelled") : Refusal();
+    }));
+    return TakeTurn(order, caller);
+  };
+  std::optional<v1::Result> disturbed;
+  std::optional<Stopwatch> waiting;
+  for (;; ticket->Yield()) {
+    absl::StatusOr<Turn> turn = take_turn();
+    if (!turn.ok()) return disturbed ? absl::StatusOr<v1::Result>(*disturbed) : turn.status();
+    if (turn->result) {
+      // Load that began in mid-run gets one more chance to end.
+      if (disturbed || !Disturbed(*turn->result) || !turn->load_known || order.wait_s == 0 ||
+          order.plan.settings().anyway()) {
+        return *std::move(turn->result);
+      }
+      disturbed = std::move(turn->result);
+      continue;
+    }
+    if (!waiting) waiting.emplace();
+    if (waiting->Seconds() >= order.wait_s) {
+      if (disturbed) return *disturbed;
+      return absl::UnavailableError(absl::StrCat("busy for ", FormatSeconds(order.wait_s), ": ",
+                                                 turn->busy, "; --wait allows longer"));
+    }
+    caller.waiting(absl::StrCat("waiting for a quiet device: ", turn->busy));
+  }
+}
+
+absl::StatusOr<DeviceRunner::Turn> DeviceRunner::TakeTurn(Order& order, const Caller& caller) {
+  const std::lock_guard hold(pool_mutex_);
+  if (caller.gone()) return absl::CancelledError("cancelled");
+  RETURN_IF_ERROR(Refusal());
+  Turn turn;
+  ASSIGN_OR_RETURN(DeviceLock lock, DeviceLock::Open(device_.uuid()));
+  if (!lock.Acquire(kTryS)) {
+    turn.busy = "another gpucmpd is measuring on it";
+    return turn;
+  }
+  const WorkerSpec spec{order.tenant, partition_ ? device_.uuid() : "", policy_.no_sandbox.empty()};
+  const bool quiet = lock.JustQuiet();
+  ASSIGN_OR_RETURN(const v1::Surroundings surroundings, Probe(spec, quiet, caller));
+  if (order.submitted && (policy_.shared || !caller.user.owner))
+    RETURN_IF_ERROR(CheckExposure(surroundings, policy_));
+  const uint32_t load = quiet ? 0 : surroundings.utilization_percent();
+  if (surroundings.occupied()) {
+    // The context may be one of ours, from before the mode was set.
+    pool_.Keep(0);
+    turn.busy = "it allows one process, and has one";
+  } else if (load > kBusyPercent && !order.plan.settings().anyway()) {
+    turn.busy = absl::StrCat("other programs use ", load, "% of it (--anyway measures regardless)");
+  }
+  if (!turn.busy.empty()) {
+    absl::SleepFor(absl::Seconds(kTryS));
+    return turn;
+  }
+
+  order.plan.set_in_turn(surroundings.exclusive());
+  absl::StatusOr<v1::Result> result = RunUntilDone(order.plan, spec, caller);
+  if (surroundings.exclusive()) pool_.Keep(0);
+  lock.MarkQuiet(load <= kBusyPercent && !(result.ok() && Disturbed(*result)));
+  ASSIGN_OR_RETURN(turn.result, std::move(result));
+  if (load > kBusyPercent) {
+    turn.result->mutable_conditions()->set_foreign_load_percent(load);
+    Summarize(*turn.result);
+  }
+  turn.load_known = surroundings.has_utilization_percent();
+  return turn;
+}
+
+absl::StatusOr<v1::Surroundings> DeviceRunner::Probe(const WorkerSpec& spec, bool quiet,
+                                                     const Caller& caller) {
+  // Between jobs that follow each other the load says nothing, and modes seldom change.
+  if (quiet && reading_ && reading_->spec == spec && reading_->age.Seconds() < 2 &&
+      !reading_->surroundings.exclusive()) {
+    return reading_->surroundings;
+  }
+  v1::WorkerRequest request;
+  request.set_probe(device_.uuid());
+  while (true) {
+    ASSIGN_OR_RETURN(WorkerProcess * worker, GetWorker(spec, caller));
+    const bool fresh = !worker->has_answered();
+    const absl::StatusOr<v1::WorkerResponse> response = Ask(*worker, request, caller);
+    if (response.ok()) {
+      if (device_.kind() == v1::Device::CPU) worker->Suspend();
+      return reading_.emplace(Reading{spec, response->surroundings(), {}}).surroundings;
+    }
+    pool_.Retire(worker);
+    // One that is not fresh has died while it was idle.
+    if (fresh || absl::IsCancelled(response.status())) return response.status();
+    RETURN_IF_ERROR(Refusal());
+  }
+}
+
+absl::StatusOr<v1::Result> DeviceRunner::RunUntilDone(v1::Plan& plan, const WorkerSpec& spec,
+                                                      const Caller& caller) {
+  const Stopwatch turn;
+  while (std::ranges::any_of(plan.variants(), Runnable, &v1::VariantPlan::outcome)) {
+    if (pool_.stuck_pid() != 0) {
+      RuleOutRest(plan, v1::VariantResult::UNAVAILABLE, Refusal().message());
+      break;
+    }
+    ASSIGN_OR_RETURN(WorkerProcess * worker, GetWorker(spec, caller));
+    absl::StatusOr<std::optional<v1::Result>> result =
+        Supervise(*worker, plan, policy_, turn, caller);
+    if (result.ok() && result->has_value()) {
+      if (device_.kind() == v1::Device::CPU) worker->Suspend();
+      for (const auto& [name, value] : worker->environment())
+        (*(*result)->mutable_environment())[name] = ValidUtf8(value);
+      return **std::move(result);
+    }
+    pool_.Retire(worker);
+    RETURN_IF_ERROR(result.status());
+  }
+  v1::Result result = StartResult(plan);
+  Summarize(result);
+  return result;
+}
+
+absl::StatusOr<WorkerProcess*> DeviceRunner::GetWorker(const WorkerSpec& spec,
+                                                       const Caller& caller) {
+  ASSIGN_OR_RETURN(WorkerProcess * worker, pool_.Get(spec));
+  if (!worker->has_answered()) caller.progress("starting the drivers");
+  // The oldest goes while a new one starts.
+  pool_.Keep(kWarmWorkers);
+  return worker;
+}
+
+absl::Status DeviceRunner::Refusal() const {
+  if (const pid_t pid = pool_.stuck_pid(); pid != 0) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "in quarantine, because worker ", pid, " cannot be killed; look for errors of the driver ",
+        "in dmesg, and reset the GPU or restart the host"));
+  }
+  if (const std::lock_guard hold(drain_mutex_); drained_)
+    return absl::FailedPreconditionError("drained; an administrator's gpucmp resume undoes that");
+  if (policy_.role == Policy::Role::kPrivate) {
+    const absl::StatusOr<DeviceLock> lock = DeviceLock::Open(device_.uuid());
+    if (lock.ok() && lock->DrainedElsewhere()) {
+      return absl::FailedPreconditionError(
+          "drained by this host's gpucmpd; an administrator's gpucmp resume undoes that");
+    }
+  }
+  return absl::OkStatus();
+}
+
+void DeviceRunner::Adopt(WorkerPool& spares) {
+  if (spares.size() == 0) return;
+  if (const std::unique_lock hold(pool_mutex_, std::chrono::milliseconds(5)); hold)
+    pool_.Adopt(spares);
+}
+
+void DeviceRunner::SetDrained(bool drained) {
+  const std::lock_guard hold(drain_mutex_);
+  drained_ = drained;
+  if (!drained || policy_.role != Policy::Role::kService) return drain_lock_.reset();
+  // Where the lock cannot be opened, private daemons cannot use the device anyway.
+  if (absl::StatusOr<DeviceLock> lock = DeviceLock::Open(device_.uuid()); lock.ok()) {
+    lock->HoldDrain();
+    drain_lock_ = *std::move(lock);
+  }
+}
+
+void DeviceRunner::Tidy() {
+  if (pool_.size() == 0) return;
+  if (const std::unique_lock hold(pool_mutex_, std::try_to_lock); hold)
+    pool_.RetireIdle(Refusal().ok() ? policy_.release_after_s : 0);
+}
+
+v1::DeviceStatus DeviceRunner::Status(const User& viewer) const {
+  v1::DeviceStatus status;
+  status.set_index(device_.index());
+  status.set_name(device_.name());
+  status.set_uuid(device_.uuid());
+  status.set_refusal(std::string(Refusal().message()));
+  for (v1::QueuedJob& job : queue_.Jobs(viewer)) *status.add_jobs() = std::move(job);
+  status.set_workers(pool_.size());
+  const bool running = !status.jobs().empty();
+  if (pool_.stuck_pid() != 0) {
+    status.set_state(v1::DeviceStatus::QUARANTINED);
+  } else if (status.refusal().empty()) {
+    status.set_state(running ? v1::DeviceStatus::RUNNING : v1::DeviceStatus::IDLE);
+  } else {
+    status.set_state(running || status.workers() > 0 ? v1::DeviceStatus::DRAINING
+                                                     : v1::DeviceStatus::DRAINED);
+  }
+  return status;
+}
+
+}  // namespace gpucmp
