@@ -1,6 +1,5 @@
 import functools
 import os
-import pty
 import shutil
 import signal
 import tempfile
@@ -97,18 +96,9 @@ def hold(tmp_path):
     with ExitStack() as stack:
 
         def start(user, *args):
-            reader, writer = pty.openpty()
-            stack.callback(os.close, reader)
-            user.env["TERM"] = "xterm"
-            path = write_job(tmp_path / "endless", ENDLESS)
-            client = user.start("run", "--json", "--timeout", "100s", *args, path, stderr=writer)
-            os.close(writer)
-            stack.enter_context(client)
-            stack.callback(client.kill)
-            shown = b""
-            while b"job: checking a" not in shown:
-                shown += os.read(reader, 4096)
-            client.notes = lambda: os.read(reader, 4096).decode()
+            args = ("--timeout", "100s", *args, write_job(tmp_path / "endless", ENDLESS))
+            client, terminal = stack.enter_context(user.started("job: checking a", *args))
+            client.notes = lambda: os.read(terminal, 4096).decode()
             return client
 
         yield start

@@ -3,9 +3,12 @@
 import copy
 import json
 import os
+import pty
+import signal
 import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +18,9 @@ JOBS = ROOT / "tests" / "jobs"
 BIN = Path(os.environ.get("GPUCMP_BIN", ROOT / "build" / "bin")).resolve()
 HAS_GPU = os.path.exists("/dev/nvidiactl")
 STRANGER = 64123  # A uid and a gid that nobody has.
+
+# A shell's background job ignores SIGINT, and so would the clients that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 Json = dict[str, Any]
 
@@ -54,6 +60,7 @@ class User:
         self.suffix: tuple[object, ...] = ()
         self.options: dict[str, Any] = {}
         self.env = {**os.environ, "XDG_RUNTIME_DIR": str(folder), "HOME": str(home), **variables}
+        self.env["TERM"] = "xterm"
         # No other run's daemons are waited for.
         self.env.setdefault("GPUCMP_LOCK_DIR", str(folder))
         for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
@@ -69,6 +76,20 @@ class User:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **self.options, **options}
         command = [str(word) for word in (self.program, *args, *self.suffix)]
         return subprocess.Popen(command, env=self.env, encoding="utf-8", **options)
+
+    @contextmanager
+    def started(self, progress: str, *args: object) -> Iterator[tuple[subprocess.Popen[str], int]]:
+        """A run on a terminal, once it has shown `progress`, and the terminal's descriptor."""
+        reader, writer = pty.openpty()
+        with open(reader, "rb"), self.start("run", "--json", *args, stderr=writer) as client:
+            os.close(writer)
+            try:
+                shown = b""
+                while progress.encode() not in shown:
+                    shown += os.read(reader, 4096)
+                yield client, reader
+            finally:
+                client.kill()
 
     def gpucmp(self, *args: object, **options: Any) -> Done:
         began = time.perf_counter()

@@ -34,3 +34,14 @@ def write_job(
         text += f'[variants.{name}]\nsource = "{name}.cl"\n'
     (folder / "job.toml").write_text(text)
     return folder / "job.toml"
+
+
+def add_cuda(path: Path, body: str, keys: str = "") -> Path:
+    """Adds a CUDA variant to such a job: cuda0, cuda1, ..."""
+    name = f"cuda{path.read_text().count('[variants.cuda')}"
+    (path.parent / f"{name}.cu").write_text(
+        "__global__ void k(float* x, float* y, int n) {\n"
+        f"  int i = blockIdx.x * blockDim.x + threadIdx.x;\n  {body}\n}}\n"
+    )
+    path.write_text(f'{path.read_text()}[variants.{name}]\nsource = "{name}.cu"\n{keys}\n')
+    return path

@@ -13,4 +13,6 @@ gpucmp_embed(gpucmp_daemon BuiltinFiles ${PROJECT_SOURCE_DIR}/kernels ${builtin_
 # The few files that include gRPC belong to the program, so the rest builds and is tested without it.
 gpucmp_program(gpucmpd bin gpucmp_daemon gpucmp_rpc CLI11::CLI11)
 target_sources(gpucmpd PRIVATE server.cc service.cc)
-add_dependencies(gpucmpd gpucmp-worker)
+if(NOT GPUCMP_TSAN)
+  add_dependencies(gpucmpd gpucmp-worker)
+endif()

@@ -47,7 +47,8 @@ Node::Node(std::string host, Policy policy)
 
 absl::StatusOr<std::unique_lock<std::timed_mutex>> Node::LockSurvey(const Caller& caller) {
   std::unique_lock lock(survey_mutex_, std::defer_lock);
-  while (!lock.try_lock_for(std::chrono::milliseconds(50))) {
+  // try_lock_for() makes a call that GCC 12's ThreadSanitizer does not know.
+  while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(50))) {
     if (caller.gone()) return absl::CancelledError("cancelled");
   }
   return lock;

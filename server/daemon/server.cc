@@ -1,5 +1,6 @@
 #include "server/daemon/server.h"
 
+#include <grpc/grpc.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -116,6 +117,8 @@ absl::Status Serve(const ServerOptions& options) {
   const Descriptor stop_event(eventfd(0, EFD_CLOEXEC));
   RaiseDescriptorLimit();
   RouteLibraryLogs();
+  // Never undone: after a slow reader, gRPC's own shutdown waits ten seconds for its poller.
+  grpc_init();
   Node node(options.host, options.policy);
   Connections connections;
   IdleClock idle;

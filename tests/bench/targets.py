@@ -9,9 +9,12 @@ import argparse
 import functools
 import itertools
 import json
+import os
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,6 +22,7 @@ from statistics import median
 
 from tests.bench import peers
 from tests.harness import JOBS, ROOT, Done, User, source, status_field, with_variants
+from tests.kernels import ENDLESS, WILD, write_job
 
 SPIN = JOBS / "spin/job.toml"
 CHAIN = JOBS / "chain/job.toml"
@@ -133,6 +137,41 @@ class Bench:
             )
         self.user.gpucmp("stop")
 
+    def sandbox(self) -> None:
+        """The same commands with and without the sandbox, by turns."""
+        unconfined = User(self.folder, self.folder / "home", GPUCMP_SANDBOX="off")
+        for what, count in (("first", 15), ("warm", 101)):
+            seconds: dict[User, list[float]] = {self.user: [], unconfined: []}
+            for _, user in itertools.product(range(count + 1), seconds):
+                if what == "first":
+                    user.gpucmp("stop")
+                # With the fewest rounds, so that both do the same work.
+                seconds[user].append(user.run("copy", "--max-time", "1ns").seconds)
+            on, off = (times[1:] for times in seconds.values())
+            met = median(on) <= 1.05 * median(off)
+            self.row(f"{what} command in the sandbox", spread_ms(on), met, f"off {spread_ms(off)}")
+        self.user.gpucmp("stop")
+
+    def recovery(self) -> None:
+        """From a failure to the answer of the next job, which needs a new worker."""
+        for what, body, late_s in (
+            ("wild write", WILD, 0),
+            ("killed worker", ENDLESS, 0),
+            # A step may take a second more than its launches.
+            ("endless kernel", ENDLESS, 1.1),
+        ):
+            path = write_job(self.folder / "faulty", body)
+            seconds = []
+            for _ in range(11):
+                with self.user.started("checking a", path, "--timeout", "100ms") as (client, _):
+                    failed = time.perf_counter() + late_s
+                    if what == "killed worker":
+                        os.kill(self.user.workers()[0], signal.SIGKILL)
+                    assert self.run("copy", "--max-time", "100ms").status == 0
+                    seconds.append(time.perf_counter() - failed)
+                    assert client.wait() == 3
+            self.row(f"{what}, to the next answer", spread_ms(seconds[1:]), max(seconds[1:]) <= 1.5)
+
     def verdicts(
         self, commands: list[tuple[object, ...]], runs: int, expected: str
     ) -> Counter[str]:
@@ -224,7 +263,7 @@ class Bench:
             self.row(f"{what} by jobs", figures, at[10_000] <= 1.01 * at[7000] + 1)
 
 
-SECTIONS = ("accuracy", "warm", "first", "itself", "two_percent", "memory")
+SECTIONS = ("accuracy", "warm", "first", "sandbox", "recovery", "itself", "two_percent", "memory")
 
 
 def main() -> int:

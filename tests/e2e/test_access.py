@@ -23,9 +23,20 @@ def identity(user):
 
 
 def expire(lab, certificate):
-    signed = ["-CA", lab.folder / "ca.pem", "-CAkey", lab.folder / "ca.key", "-days", "-1"]
-    command = ["openssl", "x509", "-in", certificate, *signed]
-    certificate.write_bytes(subprocess.check_output(command))
+    key = certificate.with_name("key.pem")
+    again = ["openssl", "x509", "-x509toreq", "-in", certificate, "-key", key]
+    request = subprocess.check_output([*again, "-copy_extensions", "copy"])
+    sign = [
+        "openssl",
+        "x509",
+        "-req",
+        "-CA",
+        lab.folder / "ca.pem",
+        "-CAkey",
+        lab.folder / "ca.key",
+    ]
+    sign += ["-copy_extensions", "copy", "-days", "-1", "-out", certificate]
+    subprocess.run(sign, input=request, check=True)
 
 
 def test_a_second_uid_needs_the_group(serve, stranger):

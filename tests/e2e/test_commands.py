@@ -115,7 +115,6 @@ def test_a_full_standard_output_is_incomplete_and_the_file_is_saved(user, tmp_pa
 @pytest.mark.parametrize("terminal", [True, False])
 def test_progress_shows_only_on_a_terminal(user, terminal):
     reader, writer = pty.openpty() if terminal else os.pipe()
-    user.env["TERM"] = "xterm"
     user.gpucmp("run", "copy", stderr=writer)
     os.write(writer, b"end")
     shown = b""

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from tests.harness import BIN, HAS_GPU, read_proc, wait_until
-from tests.kernels import RIGHT
+from tests.kernels import RIGHT, add_cuda
 
 FAKES = BIN.parent / "tests/fakes"
 pytestmark = pytest.mark.skipif(HAS_GPU or not FAKES.exists(), reason="needs the fake libraries")
@@ -22,6 +22,13 @@ def drivers(newcomer, tmp_path):
     shutil.copy(FAKES / "libnvidia-ml.so.1", folder)
     newcomer.env["LD_LIBRARY_PATH"] = str(folder)
     return folder
+
+
+@pytest.fixture
+def cuda(drivers):
+    if not (FAKES / "libcuda.so.1").exists():
+        pytest.skip("needs a CUDA toolkit")
+    shutil.copy(FAKES / "libcuda.so.1", drivers)
 
 
 @pytest.fixture
@@ -93,9 +100,7 @@ def test_an_exclusive_device_is_let_go_at_once_and_waited_for(newcomer, nvml):
     assert done.status == 3 and "it allows one process, and has one" in done.err
 
 
-@pytest.mark.skipif(not (FAKES / "libcuda.so.1").exists(), reason="needs a CUDA toolkit")
-def test_mig_instances_are_devices_of_their_own(newcomer, nvml, drivers, hold):
-    shutil.copy(FAKES / "libcuda.so.1", drivers)
+def test_mig_instances_are_devices_of_their_own(newcomer, nvml, cuda, hold, job):
     nvml(instances=2)
     devices = json.loads(newcomer.gpucmp("devices", "--json").out)["devices"]
     assert [device["name"] for device in devices[:2]] == ["Fake MIG-1", "Fake MIG-2"]
@@ -103,8 +108,19 @@ def test_mig_instances_are_devices_of_their_own(newcomer, nvml, drivers, hold):
     # One device being busy keeps no other waiting, and one being drained none from working.
     hold(newcomer, "--device", "cpu")
     for uuid in ("MIG-1", "MIG-2"):
-        done = newcomer.run("copy", "--device", uuid)
-        assert f"creating a context: {uuid}" in done.variants["cuda"]["message"]
+        done = newcomer.run(add_cuda(job(), RIGHT), "--device", uuid)
+        assert f"loading the kernel: {uuid}" in done.variants["cuda0"]["message"]
         assert any(uuid.encode() in read_proc(pid, "environ") for pid in newcomer.workers())
         assert newcomer.gpucmp("drain", "--device", uuid).status == 0
     wait_until(lambda: len(newcomer.workers()) == 1)
+
+
+def test_nvrtc_in_the_sandbox_finds_the_jobs_headers_and_no_others(newcomer, cuda, job, tmp_path):
+    (tmp_path / "own.h").write_text(RIGHT)
+    (tmp_path / "secret").write_text("#error swordfish")
+    path = add_cuda(job(), '\n#include "own.h"\n')
+    kernel = tmp_path / "cuda0.cu"
+    kernel.write_text("#include <cuda_fp16.h>\n" + kernel.read_text())
+    done = newcomer.run(add_cuda(path, f'\n#include "{tmp_path}/secret"\n'))
+    assert "loading the kernel" in done.variants["cuda0"]["message"]
+    assert done.variants["cuda1"]["status"] == "BUILD_FAILED" and "swordfish" not in done.out

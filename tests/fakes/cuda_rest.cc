@@ -1,11 +1,12 @@
-// Every function that gpucmp loads and cuda.cc does not define fails.
+// Every function that gpucmp loads and cuda.cc does not define succeeds, and does nothing.
 #include "server/backend/cuda/driver.h"
 
 #define GPUCMP_TEXT(name) #name
-#define GPUCMP_FAIL(name)                                     \
-  [[gnu::weak]] CUresult Fail##name() asm(GPUCMP_TEXT(name)); \
-  CUresult Fail##name() { return CUDA_ERROR_NOT_SUPPORTED; }
+#define GPUCMP_IDLE(name)                                     \
+  [[gnu::weak]] CUresult Idle##name() asm(GPUCMP_TEXT(name)); \
+  CUresult Idle##name() { return CUDA_SUCCESS; }
 
-GPUCMP_CUDA_FUNCTIONS(GPUCMP_FAIL)
+GPUCMP_CUDA_FUNCTIONS(GPUCMP_IDLE)
 #undef cuEventElapsedTime
-GPUCMP_FAIL(cuEventElapsedTime)
+GPUCMP_IDLE(cuEventElapsedTime)
+GPUCMP_IDLE(cuDeviceGetUuid_v2)

@@ -3,28 +3,16 @@
 import json
 import statistics
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.harness import HAS_GPU, JOBS, ROOT, User, source, wait_until, with_variants
+from tests.harness import HAS_GPU, JOBS, ROOT
+from tests.kernels import add_cuda
 
 pytestmark = pytest.mark.skipif(not HAS_GPU, reason="needs an NVIDIA GPU")
 
 SPIN = JOBS / "spin/job.toml"
-CHAIN = JOBS / "chain/job.toml"
 APIS = ("cuda", "opencl")
-
-
-def cuda_variant(path: Path, body: str, keys: str = "") -> Path:
-    """Adds a CUDA variant to a job of the `job` fixture."""
-    name = f"cuda{len(list(path.parent.glob('*.cu')))}"
-    (path.parent / f"{name}.cu").write_text(
-        "__global__ void k(float* x, float* y, int n) {\n"
-        f"  int i = blockIdx.x * blockDim.x + threadIdx.x;\n  {body}\n}}\n"
-    )
-    path.write_text(f'{path.read_text()}[variants.{name}]\nsource = "{name}.cu"\n{keys}\n')
-    return path
 
 
 @pytest.mark.parametrize("name", ["vector-add", "copy", "power-spectrum", "idct"])
@@ -78,8 +66,8 @@ def test_the_flush_empties_the_cache(user):
 
 def test_precision_flags_are_never_served_from_a_stale_cache(user, job):
     body = "float v = x[i]; for (int s = 0; s < 256; ++s) v = sqrtf(v + 2) / (v + 1.5f); y[i] = v;"
-    path = cuda_variant(job(), body)
-    path = cuda_variant(path, "", 'options = "--prec-div=false --prec-sqrt=false"')
+    path = add_cuda(job(), body)
+    path = add_cuda(path, "", 'options = "--prec-div=false --prec-sqrt=false"')
     path.write_text(path.read_text().replace("cuda1.cu", "cuda0.cu"))
     assert user.run(path, "--set", "n=1Mi").comparison["ratio"] < 0.8
 
@@ -92,9 +80,7 @@ def test_spills_are_reported_in_both_apis(user, job):
       y[i] = sum;"""  # noqa: E501
     path = job(body)
     path.write_text(path.read_text() + 'options = "-cl-nv-maxrregcount=32"\n')
-    for variant in user.run(
-        cuda_variant(path, body, 'options = "-maxrregcount=32"')
-    ).variants.values():
+    for variant in user.run(add_cuda(path, body, 'options = "-maxrregcount=32"')).variants.values():
         resources = variant["launches"][0]["resources"]
         assert resources["registers"] <= 32 and resources["spill_store_bytes"] > 0
 
@@ -113,24 +99,9 @@ def test_spills_are_reported_in_both_apis(user, job):
     ],
 )  # fmt: skip
 def test_cuda_against_opencl(user, job, body, keys, status, outputs):
-    done = user.run(cuda_variant(job("y[i] = 2 * x[i];"), body, keys))
+    done = user.run(add_cuda(job("y[i] = 2 * x[i];"), body, keys))
     assert (done.status, done.comparison["outputs"]) == (status, outputs)
     assert done.variants["a"]["status"] == "OK"
-
-
-@pytest.mark.parametrize("steps", [100, 200_000])
-def test_another_process_on_the_gpu_costs_the_verdict(user, newcomer: User, tmp_path, steps):
-    assert user.run(CHAIN).status == 0
-    load = with_variants(SPIN, tmp_path, source(SPIN, "cu"))
-    newcomer.run(load)
-    hog = newcomer.start("run", load, "--set", "ns=60e9", "--timeout", "100s")
-    query = ["nvidia-smi", "--query-gpu=utilization.gpu", "--format=csv,noheader,nounits"]
-    wait_until(lambda: b"100" in subprocess.check_output(query))
-    done = user.run(CHAIN, "--set", f"steps={steps}", "--max-time", "500ms")
-    hog.terminate()
-    hog.communicate()
-    assert done.result["conditions"]["state"] == "DISTURBED"
-    assert (done.status, done.comparison["verdict"]) == (3, "INCONCLUSIVE")
 
 
 def test_a_job_too_large_for_two_copies_says_so(user):
@@ -154,6 +125,6 @@ def test_clearing_freed_memory_does_not_slow_the_samples(user):
 
 def test_state_in_a_device_variable_is_a_finding_every_time(user, job):
     body = "static int next; int at = atomicAdd(&next, 1); if (at < n) y[at] = 2 * x[at];"
-    path = cuda_variant(job(), body)
+    path = add_cuda(job(), body)
     for _ in range(2):
         assert "and later runs 0" in user.run(path).variants["cuda0"]["findings"][0]

@@ -97,7 +97,7 @@ class OpenClBackend final : public Backend {
 
   absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t bytes) override {
     cl_int code = CL_SUCCESS;
-    cl::Buffer buffer(context_, CL_MEM_READ_WRITE, bytes, nullptr, &code);
+    cl::Buffer buffer(context_, memory_flags_, bytes, nullptr, &code);
     RETURN_IF_ERROR(CheckCl(code, "allocating device memory"));
     // Drivers take the memory only at first use, and only then say that there is none.
     RETURN_IF_ERROR(
@@ -166,6 +166,10 @@ class OpenClBackend final : public Backend {
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
+  // PoCL aborts if memory runs out at first use. Host memory, which is a CPU's, is taken at once.
+  cl_mem_flags memory_flags_ = (device_.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0
+                                   ? CL_MEM_READ_WRITE
+                                   : CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR;
   cl::Buffer staging_buffer_;
   void* staging_ = nullptr;
 };

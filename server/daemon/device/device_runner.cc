@@ -195,8 +195,8 @@ absl::Status DeviceRunner::Refusal() const {
 
 void DeviceRunner::Adopt(WorkerPool& spares) {
   if (spares.size() == 0) return;
-  if (const std::unique_lock hold(pool_mutex_, std::chrono::milliseconds(5)); hold)
-    pool_.Adopt(spares);
+  const auto soon = std::chrono::system_clock::now() + std::chrono::milliseconds(5);
+  if (const std::unique_lock hold(pool_mutex_, soon); hold) pool_.Adopt(spares);
 }
 
 void DeviceRunner::SetDrained(bool drained) {

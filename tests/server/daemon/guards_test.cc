@@ -114,9 +114,9 @@ TEST(Limits, EachIsNamedInItsRefusal) {
 
 TEST(Limits, TheCapOnMemoryRulesAVariantOut) {
   const v1::Plan plan =
-      PlanJob(JobFromText(kSoundJob).value(), {{"n", "16Mi"}}, {}, FuzzDevice(), 64 << 20).value();
+      PlanJob(JobFromText(kSoundJob).value(), {}, {}, FuzzDevice(), 1 << 20).value();
   EXPECT_EQ(plan.variants(0).outcome().status(), v1::VariantResult::INVALID);
-  EXPECT_THAT(plan.variants(0).outcome().message(), HasSubstr("(--job-memory) gives a job 64 MiB"));
+  EXPECT_THAT(plan.variants(0).outcome().message(), HasSubstr("(--job-memory) gives a job 1 MiB"));
 }
 
 TEST(JobProperty, ADamagedFileGivesAPlanOrBlamesTheFile) {
