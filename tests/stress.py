@@ -78,7 +78,7 @@ class Stress:
             "endless": (ENDLESS, 3, "TIMED_OUT"),
         }.get(kind, (RIGHT, 0, "OK"))
         job = dice.choice(["copy", "vector-add"]) if kind == "built-in" else self.job(RIGHT, second)
-        done = user.run(job, *args, *(["--timeout", "500ms"] if kind == "endless" else []))
+        done = user.run(job, *args, *(["--timeout", "1s"] if kind == "endless" else []))
         run = json.loads(done.out)
         assert (done.status, len(run["results"]), run["failures"]) == (status, 1, []), done.err
         assert done.result["params"]["n"] == 64 * number

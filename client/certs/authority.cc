@@ -3,6 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/rand.h>
 
+#include <algorithm>
 #include <ctime>
 
 #include "absl/strings/str_cat.h"
@@ -130,21 +131,36 @@ absl::Status Authority::Issue(Side side, const std::vector<std::string>& names, 
   const PrivateKey key = NewKey();
   ASSIGN_OR_RETURN(const Certificate certificate,
                    Sign(names[0], key, days, extensions, certificate_.get(), key_));
+  if (side == Side::kUser) {
+    const std::filesystem::path record = RecordOf(folder_, names[0]);
+    std::error_code ignored;
+    ASSIGN_OR_RETURN(const std::string earlier, exists(record, ignored) ? ReadPem(record) : "");
+    RETURN_IF_ERROR(WriteFile(record, earlier + ToPem(certificate)));
+  }
   ASSIGN_OR_RETURN(const std::string authority, ReadPem(pem_path()));
   RETURN_IF_ERROR(WriteFile(to / "ca.pem", authority));
   RETURN_IF_ERROR(WriteFile(to / "key.pem", ToPem(key), 0600));
   return WriteFile(to / "cert.pem", ToPem(certificate));
 }
 
-absl::Status Authority::Revoke(const Certificate& certificate) {
-  if (X509_verify(certificate.get(), key_.get()) != 1)
-    return absl::InvalidArgumentError("that certificate was not issued by this CA");
-  std::unique_ptr<X509_REVOKED, Free<X509_REVOKED_free>> entry(X509_REVOKED_new());
+absl::Status Authority::Revoke(const std::string& user) {
+  ASSIGN_OR_RETURN(const std::string record, ReadPem(RecordOf(folder_, user)));
+  const std::vector<Certificate> issued = ParseCertificates(record);
+  const auto ours = [&](const Certificate& one) { return X509_verify(one.get(), key_.get()) == 1; };
+  if (issued.empty() || !std::ranges::all_of(issued, ours)) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(RecordOf(folder_, user).string(), " is damaged, or is another CA's"));
+  }
   const Time now(ASN1_TIME_set(nullptr, std::time(nullptr)));
-  if (X509_REVOKED_set_serialNumber(entry.get(), X509_get_serialNumber(certificate.get())) != 1 ||
-      X509_REVOKED_set_revocationDate(entry.get(), now.get()) != 1 ||
-      X509_CRL_add0_revoked(revoked_.get(), entry.release()) != 1) {
-    return Failed();
+  for (const Certificate& certificate : issued) {
+    ASN1_INTEGER* const serial = X509_get_serialNumber(certificate.get());
+    if (X509_CRL_get0_by_serial(revoked_.get(), nullptr, serial) != 0) continue;
+    std::unique_ptr<X509_REVOKED, Free<X509_REVOKED_free>> entry(X509_REVOKED_new());
+    if (X509_REVOKED_set_serialNumber(entry.get(), serial) != 1 ||
+        X509_REVOKED_set_revocationDate(entry.get(), now.get()) != 1 ||
+        X509_CRL_add0_revoked(revoked_.get(), entry.release()) != 1) {
+      return Failed();
+    }
   }
   return Save();
 }

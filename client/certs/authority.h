@@ -9,8 +9,8 @@
 
 namespace gpucmp {
 
-// A lab's certificate authority, kept in a folder: ca.key, and ca.pem with its certificate and its
-// revocation list.
+// A lab's certificate authority, kept in a folder: ca.key; ca.pem with its certificate and its
+// revocation list; and in issued/, a copy of every user's certificate.
 class Authority {
  public:
   // Makes one if the folder has neither file.
@@ -24,7 +24,14 @@ class Authority {
   absl::Status Issue(Side side, const std::vector<std::string>& names, int days,
                      const std::filesystem::path& to) const;
 
-  absl::Status Revoke(const Certificate& certificate);
+  // Revokes all that the user has ever been issued.
+  absl::Status Revoke(const std::string& user);
+
+  // The file in `folder` that holds all of a user's certificates.
+  static std::filesystem::path RecordOf(const std::filesystem::path& folder,
+                                        const std::string& user) {
+    return folder / "issued" / (user + ".pem");
+  }
 
  private:
   Authority() = default;

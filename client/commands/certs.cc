@@ -28,6 +28,10 @@ struct Wish {
 
 // A name becomes a folder's, and X.509 allows a common name 64 characters.
 absl::Status CheckName(const std::string& name) {
+  // An IPv6 address has more.
+  if (std::ranges::count(name, ':') == 1)
+    return absl::InvalidArgumentError(Quote(name) +
+                                      " cannot name a certificate; leave the port out");
   if (!name.empty() && name.size() <= 64 && name[0] != '.' && name[0] != '-' &&
       std::ranges::all_of(
           name, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("._-@:", c); })) {
@@ -56,18 +60,18 @@ absl::StatusOr<std::vector<Wish>> ReadWishes(const CertsOptions& options) {
   std::set<fs::path> revoked;
   for (const std::string& name : options.revoke) {
     RETURN_IF_ERROR(CheckName(name));
-    if (CertificateIn(root / "users" / name) == nullptr ||
-        !revoked.insert(root / "users" / name).second) {
-      return absl::InvalidArgumentError(
-          absl::StrCat((root / "users" / name).string(), " holds no certificate to revoke"));
+    if (std::error_code ignored; !exists(Authority::RecordOf(root, name), ignored)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the CA in ", root.string(), " has issued nothing to the user ", Quote(name)));
     }
+    revoked.insert(root / "users" / name);
   }
   std::set<fs::path> seen;
   for (const Wish& wish : wishes) {
     for (const std::string& name : wish.names) RETURN_IF_ERROR(CheckName(name));
     if (!seen.insert(wish.folder).second)
       return absl::InvalidArgumentError(Quote(wish.names[0]) + " is named twice");
-    // A user's earlier certificate would stay valid, and could no longer be revoked.
+    // The earlier key may not have been handed over yet.
     const Certificate earlier = CertificateIn(wish.folder);
     if (earlier == nullptr || !WhyOutOfDate(*earlier).empty() || revoked.contains(wish.folder))
       continue;
@@ -79,7 +83,7 @@ absl::StatusOr<std::vector<Wish>> ReadWishes(const CertsOptions& options) {
 }
 
 absl::Status Revoke(Authority& authority, const fs::path& folder) {
-  RETURN_IF_ERROR(authority.Revoke(CertificateIn(folder)));
+  RETURN_IF_ERROR(authority.Revoke(folder.filename()));
   std::error_code ignored;
   fs::rename(folder / "cert.pem", folder / "revoked.pem", ignored);
   return Print(absl::StrCat("Revoked ", folder.filename().string(), ". Copy ",

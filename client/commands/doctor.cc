@@ -11,7 +11,7 @@ namespace gpucmp {
 namespace {
 
 // Runs a small job on every device, because a driver that lists a device may still be
-// unable to build or launch for it. Appends a line or more for each device.
+// unable to build or launch for it. Appends a line or more for each device, and what to do.
 Exit TryDevices(const Daemon& daemon, std::string& text) {
   v1::BenchmarkRequest request;
   request.set_builtin("vector-add");
@@ -20,6 +20,7 @@ Exit TryDevices(const Daemon& daemon, std::string& text) {
   request.set_health_check(true);
   request.set_wait_s(5);
   Exit exit = Exit::kOk;
+  bool broken = false;
   const auto fail = [&](absl::string_view why) {
     absl::StrAppend(&text, "  FAILED  ", why, "\n");
     exit = Exit::kIncomplete;
@@ -36,11 +37,17 @@ Exit TryDevices(const Daemon& daemon, std::string& text) {
       absl::StrAppend(&text, "  ok      ", device, " builds, runs and times a kernel\n");
       return;
     }
+    broken |= result.conditions().state() != v1::Conditions::DISTURBED;
     std::vector<std::string> lines = Notes(result, std::nullopt);
     if (lines.empty()) lines = Answers(result);
     fail(absl::StrCat(device, ": ", absl::StrJoin(lines, "\n          ")));
   });
   if (!status.ok()) fail(status.message());
+  if (broken || !status.ok()) {
+    absl::StrAppend(&text, "\nAfter mending a driver, ",
+                    daemon.is_private() ? "run gpucmp stop" : "restart gpucmpd",
+                    ", so that the drivers are loaded anew.\n");
+  }
   return exit;
 }
 
@@ -52,11 +59,6 @@ absl::StatusOr<Exit> Examine(const Daemon& daemon) {
   }
   std::string text = RenderInventory(response->inventory()) + "\n";
   const Exit exit = TryDevices(daemon, text);
-  if (exit != Exit::kOk) {
-    absl::StrAppend(&text, "\nAfter mending a driver, ",
-                    daemon.is_private() ? "run gpucmp stop" : "restart gpucmpd",
-                    ", so that the drivers are loaded anew.\n");
-  }
   RETURN_IF_ERROR(Print(text));
   return exit;
 }

@@ -81,7 +81,8 @@ absl::Status InvokeOnce(const Route& route, const Call& call, const bool& answer
   if (status.error_code() == grpc::UNAVAILABLE) {
     if (route.address && !route.address->is_unix() && !answered)
       RETURN_IF_ERROR(TryHandshake(*route.address, route.credentials));
-    return absl::AbortedError(absl::StrCat("the daemon went away (", status.error_message(), ")"));
+    return absl::AbortedError(absl::StrCat("the daemon went away, or the connection to it broke (",
+                                           status.error_message(), ")"));
   }
   return {static_cast<absl::StatusCode>(status.error_code()),
           status.error_message() + NameOfField(status.error_details())};

@@ -18,7 +18,9 @@ std::string RenderStatus(const v1::GetStatusResponse& status) {
     if (!device.refusal().empty()) absl::StrAppend(&text, "     It is ", device.refusal(), ".\n");
     std::vector<Row> rows = {{"   place", "user", "job", "for"}};
     for (const v1::QueuedJob& job : device.jobs()) {
-      rows.push_back({job.running() ? "   running" : absl::StrCat("   ", rows.size() - 1),
+      rows.push_back({job.running()      ? "   running"
+                      : rows.size() == 1 ? "   waiting"
+                                         : absl::StrCat("   ", rows.size() - 1),
                       OneLine(job.user()), OneLine(job.job()),
                       absl::StrFormat("%.1f s", job.age_s())});
     }

@@ -1,6 +1,9 @@
 #include "server/daemon/audit.h"
 
+#include <poll.h>
 #include <unistd.h>
+
+#include <mutex>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
@@ -11,19 +14,38 @@
 
 namespace gpucmp {
 
+namespace {
+
+// Four such values fit into the 4 KiB that a pipe takes in one piece.
+std::string Escape(absl::string_view value) {
+  std::string escaped;
+  for (size_t index = 0; index < value.size(); ++index) {
+    if (escaped.size() >= 900) return escaped + "...";
+    escaped += absl::CEscape(value.substr(index, 1));
+  }
+  return escaped;
+}
+
+}  // namespace
+
 std::string LogLine(absl::string_view event, const LogFields& fields) {
   std::string line = absl::StrCat(
       absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone()), " ", event);
   for (const auto& [name, value] : fields) {
-    // A pipe takes up to 4 KiB in one piece.
-    if (!value.empty())
-      absl::StrAppend(&line, " ", name, "=\"", absl::CEscape(value.substr(0, 240)), "\"");
+    if (!value.empty()) absl::StrAppend(&line, " ", name, "=\"", Escape(value), "\"");
   }
   return line + "\n";
 }
 
-void Log(absl::string_view event, const LogFields& fields) {
-  WriteAll(STDERR_FILENO, LogLine(event, fields)).IgnoreError();
+void Log(absl::string_view event, LogFields fields) {
+  static std::mutex mutex;
+  static int lost = 0;
+  const std::lock_guard lock(mutex);
+  if (lost > 0) fields.emplace_back("lines_lost", absl::StrCat(lost));
+  pollfd out{STDERR_FILENO, POLLOUT, 0};
+  const bool written =
+      poll(&out, 1, lost > 0 ? 0 : 1000) == 1 && WriteAll(out.fd, LogLine(event, fields)).ok();
+  lost = written ? 0 : lost + 1;
 }
 
 LogFields DescribeJob(const v1::BenchmarkRequest& request) {

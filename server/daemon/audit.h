@@ -15,8 +15,9 @@ using LogFields = std::vector<std::pair<const char*, std::string>>;
 // Values are cut short and escaped to printable ASCII, so none can forge a field or a line.
 std::string LogLine(absl::string_view event, const LogFields& fields);
 
-// Writes that to standard error in one piece.
-void Log(absl::string_view event, const LogFields& fields);
+// Writes that to standard error in one piece. A reader that stalls for a second costs lines rather
+// than hanging the daemon, and the next line that it gets says how many.
+void Log(absl::string_view event, LogFields fields);
 
 // What the audit line says of the job. Of submitted source it has only a hash.
 LogFields DescribeJob(const v1::BenchmarkRequest& request);

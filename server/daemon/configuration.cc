@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "server/daemon/access/identity.h"
+#include "server/daemon/device/device_lock.h"
 #include "server/daemon/device/worker_folder.h"
 #include "server/sandbox/readable.h"
 #include "server/sandbox/sandbox.h"
@@ -61,6 +62,7 @@ absl::StatusOr<Policy> MakePolicy(const DaemonFlags& flags) {
   RETURN_IF_ERROR(SetSeconds(flags.job_time, "--job-time", policy.job_time_s));
   RETURN_IF_ERROR(SetJobMemory(flags.job_memory, policy));
   RETURN_IF_ERROR(SetBytes(flags.worker_memory, "--worker-memory", policy.worker_memory_bytes));
+  RETURN_IF_ERROR(CheckLockFolder());
   ASSIGN_OR_RETURN(policy.cache_folder, FindCacheFolder());
   return policy;
 }

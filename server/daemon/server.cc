@@ -108,9 +108,12 @@ absl::Status Serve(const ServerOptions& options) {
   ASSIGN_OR_RETURN(
       const Identities identities,
       Identities::Create(options.admins, options.tls ? options.tls->files.authority : ""));
+  // A private daemon that has been stopped may still be finishing a job.
+  const double patience_s = options.policy.role == Policy::Role::kService ? 3 : 86400;
   std::vector<std::unique_ptr<Listener>> listeners;
   for (const Address& address : options.addresses) {
-    ASSIGN_OR_RETURN(std::unique_ptr<Listener> listener, Listener::Open(address, options.group));
+    ASSIGN_OR_RETURN(std::unique_ptr<Listener> listener,
+                     Listener::Open(address, options.group, patience_s));
     listeners.push_back(std::move(listener));
   }
   const Descriptor signals = WatchSignals();

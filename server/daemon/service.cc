@@ -67,6 +67,23 @@ int Service::CountCalls(const User& user, int change) {
   return count;
 }
 
+absl::Status Service::WhileWelcome(const grpc::ServerContext& context, const User& user,
+                                   absl::FunctionRef<absl::Status(const Caller&)> work) const {
+  const bool remote = DescriptorOf(context.peer()) < 0;
+  absl::Status barred;
+  Stopwatch since_checked;
+  const auto gone = [&] {
+    if (remote && barred.ok() && since_checked.Seconds() > 1) {
+      since_checked.Lap();
+      if (absl::Status now = Identify(context).status(); absl::IsPermissionDenied(now))
+        barred = std::move(now);
+    }
+    return !barred.ok() || context.IsCancelled();
+  };
+  absl::Status status = work({.user = user, .gone = gone});
+  return barred.ok() ? status : barred;
+}
+
 grpc::Status Service::Handle(Call& call, absl::FunctionRef<absl::Status(const Caller&)> work) {
   const IdleClock::Busy busy(parts_.idle);
   const Stopwatch stopwatch;
@@ -74,7 +91,8 @@ grpc::Status Service::Handle(Call& call, absl::FunctionRef<absl::Status(const Ca
   std::optional<std::string> unknown;
   const absl::Status status = [&] {
     RETURN_IF_ERROR(user.status());
-    RETURN_IF_ERROR(parts_.connections.Check(call.context.peer()));
+    if (call.kind != Kind::kAdministration || !user->admin)
+      RETURN_IF_ERROR(parts_.connections.Check(call.context.peer()));
     const absl::Cleanup leave = [&] { CountCalls(*user, -1); };
     if (CountCalls(*user, 1) > kCallsOfOneUser) {
       return absl::ResourceExhaustedError(
@@ -89,7 +107,7 @@ grpc::Status Service::Handle(Call& call, absl::FunctionRef<absl::Status(const Ca
       return absl::FailedPreconditionError(absl::StrCat(
           "this gpucmpd does not know the request's field ", *unknown, "; upgrade it"));
     }
-    return work({.user = *user, .gone = [&] { return call.context.IsCancelled(); }});
+    return WhileWelcome(call.context, *user, work);
   }();
   if (parts_.audit && (call.kind != Kind::kQuestion || !user.ok())) {
     const bool remote = DescriptorOf(call.context.peer()) < 0;

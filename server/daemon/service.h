@@ -54,6 +54,10 @@ class Service final : public v1::BenchmarkService::Service {
 
   // Runs `work` if the caller may make the call.
   grpc::Status Handle(Call& call, absl::FunctionRef<absl::Status(const Caller&)> work);
+  // Cancels `work` if the user's certificate expires or is revoked meanwhile. It must ask whether
+  // its caller is gone from this thread alone.
+  absl::Status WhileWelcome(const grpc::ServerContext& context, const User& user,
+                            absl::FunctionRef<absl::Status(const Caller&)> work) const;
   absl::StatusOr<User> Identify(const grpc::ServerContext& context) const;
   // Adds `change` to the user's open calls, and returns their number.
   int CountCalls(const User& user, int change);

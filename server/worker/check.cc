@@ -66,10 +66,15 @@ absl::Status RunChecked(Variant& variant, const Announce& announce) {
     const Launch fill = runtime.FillLaunch(buffer->WideRegion());
     RETURN_IF_ERROR(runtime.Run({&fill, 1}));
   }
-  announce(v1::Activity::CHECKING, variant.index, variant.plan->launches_size());
-  const Stopwatch stopwatch;
-  ASSIGN_OR_RETURN(variant.run_ns, runtime.backend().Run({}, binding.run));
-  variant.checked_run_ns = stopwatch.Nanoseconds();
+  // One at a time, so that an endless launch is ended after its own time limit.
+  for (const Launch& launch : binding.run) {
+    announce(v1::Activity::CHECKING, variant.index, 1);
+    const Stopwatch stopwatch;
+    ASSIGN_OR_RETURN(const double ns, runtime.backend().Run({}, {&launch, 1}));
+    variant.checked_run_ns += stopwatch.Nanoseconds();
+    variant.longest_launch_ns = std::max(variant.longest_launch_ns, ns);
+    variant.run_ns += ns;
+  }
   announce(v1::Activity::CHECKING, variant.index, 0);
   for (const Buffer* buffer : binding.buffers) {
     ASSIGN_OR_RETURN(const support::Tally tally, runtime.Inspect(buffer->WideRegion()));

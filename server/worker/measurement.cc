@@ -111,11 +111,11 @@ class Measurement {
       return absl::OkStatus();
     }
     RETURN_IF_ERROR(status);
-    if (const double limit_ns = 1e9 * plan_.settings().timeout_s() * variant.plan->launches_size();
-        variant.run_ns > limit_ns) {
+    if (const double limit_ns = 1e9 * plan_.settings().timeout_s();
+        variant.longest_launch_ns > limit_ns) {
       RuleOut(
           *variant.result, VariantResult::TIMED_OUT,
-          absl::StrCat("the kernel took ", FormatDuration(variant.run_ns),
+          absl::StrCat("the kernel took ", FormatDuration(variant.longest_launch_ns),
                        ", more than the limit of ", FormatDuration(limit_ns), "; raise --timeout"));
       return absl::OkStatus();
     }

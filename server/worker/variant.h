@@ -20,8 +20,9 @@ struct Variant {
   Runtime* runtime = nullptr;
   BufferPool* pool = nullptr;
   std::shared_ptr<LoadedProgram> program;
-  double checked_run_ns = 0;  // The host's time for the checked run.
-  double run_ns = 0;          // The timer's latest reading for one run.
+  double checked_run_ns = 0;     // The host's time for the checked run.
+  double longest_launch_ns = 0;  // The timer's, in that run.
+  double run_ns = 0;             // The timer's latest reading for one run.
 };
 
 // A variant's launches on its buffers as they lie now. It is valid until they move.

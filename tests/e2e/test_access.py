@@ -1,6 +1,8 @@
 """Who may call a daemon, and what it records of them."""
 
+import fcntl
 import json
+import os
 import re
 import shutil
 import socket
@@ -58,6 +60,7 @@ def test_a_second_uid_needs_the_group(serve, stranger):
         (["--admin", "no-such-user"], "write cert:no-such-user"),
         (["--group", "no-such-group"], "this host has no group"),
         (["--job-memory", "150%"], "up to 100%"),
+        (["--listen", "unix:/no-such-folder/s"], "/no-such-folder does not exist"),
         (["--job-time", "5"], "with its unit"),
     ],
 )
@@ -140,19 +143,32 @@ def test_the_daemon_itself_checks_certificates(newcomer, serve, lab, channel, tm
     assert (call.future(b"").code() == grpc.StatusCode.OK) == (shown == "valid")
 
 
-def test_one_user_is_revoked_without_a_restart(newcomer, serve, lab):
+def test_one_user_is_revoked_without_a_restart(newcomer, serve, lab, tmp_path):
     service = serve(*lab.flags())
-    old = shutil.copytree(lab.certificate("bob").parent, lab.folder / "users/old")
     assert "add --revoke bob" in newcomer.gpucmp("certs", lab.folder, "--user", "bob").err
-    assert newcomer.gpucmp("certs", lab.folder, "--revoke", "bob", "--user", "bob").status == 0
-    assert 'your certificate "bob" has been revoked' in identity(lab.user(old.name))
+    # Bob has been handed two certificates, and the folder has neither.
+    for name in ("first", "second"):
+        lab.certificate("bob").parent.rename(lab.folder / "users" / name)
+        more = ["--revoke", "bob"] if name == "second" else []
+        assert newcomer.gpucmp("certs", lab.folder, "--user", "bob", *more).status == 0
+    for name in ("first", "second"):
+        assert 'your certificate "bob" has been revoked' in identity(lab.user(name))
     assert "has been revoked" in service.lines("status")[0]
     assert (identity(lab.user("alice")), identity(lab.user("bob"))) == ("cert:alice", "cert:bob")
-    (lab.folder / "ca.pem").write_text("")
-    assert "cannot be checked" in identity(lab.user("alice"))
+    for text in ("", (Lab(newcomer, tmp_path / "other").folder / "ca.pem").read_text()):
+        (lab.folder / "ca.pem").write_text(text)
+        assert "cannot be checked" in identity(lab.user("first"))
 
 
-@pytest.mark.parametrize("name", ["../x", "a b", "", "x" * 65])
+def test_a_revoked_users_jobs_end(newcomer, serve, lab, hold):
+    serve(*lab.flags())
+    running = hold(lab.user("bob"))
+    assert newcomer.gpucmp("certs", lab.folder, "--revoke", "bob").status == 0
+    assert running.wait() == 3 and "has been revoked" in running.notes()
+    assert lab.user("alice").device()["jobs"] == []
+
+
+@pytest.mark.parametrize("name", ["../x", "a b", "gpu01:7451", "", "x" * 65])
 def test_a_name_for_a_certificate_is_no_path(newcomer, tmp_path, name):
     assert newcomer.gpucmp("certs", tmp_path / "lab", "--user", "ok", "--user", name).status == 2
     assert list(tmp_path.iterdir()) == []
@@ -172,6 +188,25 @@ def test_each_job_has_one_audit_line_that_it_cannot_forge(serve, lab, job):
     assert 'refused="invalid"' in second
 
 
+def test_a_stalled_log_costs_lines_but_no_job(newcomer):
+    reader, writer = os.pipe()
+    address = f"unix:{newcomer.folder}/s"
+    owner = newcomer.typing("--on", address)
+    command = [BIN / "gpucmpd", "--listen", address]
+    with subprocess.Popen(command, env=newcomer.env, stderr=writer) as daemon:
+        try:
+            assert b"listening" in os.read(reader, 4096)
+            full = os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+            assert [owner.run("empty").status for _ in range(2)] == [0, 0]
+            assert len(os.read(reader, full)) == full
+            owner.run("empty")
+            assert b'lines_lost="2"' in os.read(reader, 4096)
+        finally:
+            daemon.terminate()
+    os.close(reader)
+    os.close(writer)
+
+
 def test_too_large_a_request(serve, channel, job):
     service = serve()
     call = channel(service.address).unary_stream("/gpucmp.v1.BenchmarkService/Benchmark")
@@ -189,6 +224,7 @@ def test_too_many_connections_lock_out_only_their_origin(serve, stranger):
         one.connect(str(service.path))
     assert "at most 256 connections from uid 0" in identity(service.client)
     assert identity(stranger.typing("--on", service.address)) == str(STRANGER)
+    assert service.client.gpucmp("drain").status == 0
     for one in sockets:
         one.close()
     wait_until(lambda: identity(service.client) == "root")

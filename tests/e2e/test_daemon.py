@@ -114,7 +114,10 @@ def test_on_a_named_daemon(newcomer, serve):
 def test_a_daemon_takes_over_no_other_path(serve, tmp_path):
     precious = tmp_path / "precious"
     precious.write_text("data")
+    orphan = serve()
+    orphan.path.unlink()
     for address, message in (
+        (orphan.address, "though its socket is gone"),
         (serve().address, "another program is serving"),
         (f"unix:{precious}", "not a socket"),
     ):

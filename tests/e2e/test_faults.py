@@ -117,11 +117,31 @@ def test_no_worker_outlives_a_killed_daemon(serve, hold):
     wait_until(lambda: not any(map(alive, idle_and_busy)))
 
 
+def test_the_time_limit_holds_for_each_launch(user, job):
+    path = job(RIGHT, ENDLESS)
+    launch = '{ kernel = "k", args = ["x", "y", "n"], threads = ["n"] }'
+    path.write_text(f"{path.read_text()}launch = [{', '.join([launch] * 256)}]\n")
+    # With a limit for all launches together, this would take over eight minutes.
+    with user.start("run", path, "--timeout", "2s") as client:
+        try:
+            assert "b timed out" in client.communicate(timeout=120)[0]
+        finally:
+            client.kill()
+
+
+def test_a_hang_leaves_the_other_variants_half_of_the_jobs_time(serve, job):
+    client = serve("--job-time", "12s").client
+    assert client.run(job(RIGHT)).status == 0
+    done = client.run(job(RIGHT, ENDLESS), "--timeout", "100s", "--max-time", "1ms")
+    assert (done.status, statuses(done)) == (3, ["OK", "TIMED_OUT"])
+    assert "half of what this daemon gives a job" in done.variants["b"]["message"]
+
+
 def test_a_job_that_keeps_the_device_too_long(serve, job):
     client = serve("--job-time", "3s").client
-    done = client.run(job(ENDLESS), "--timeout", "100s")
-    assert (done.status, statuses(done)) == (3, ["TIMED_OUT"])
-    assert "--job-time" in done.variants["a"]["message"]
+    done = client.run(job(*[ENDLESS] * 4), "--timeout", "100s")
+    assert (done.status, statuses(done)) == (3, ["TIMED_OUT"] * 4)
+    assert "has had the device for the 3" in done.variants["d"]["message"]
     assert "--max-time must be less than" in client.run("copy", "--max-time", "1m").err
 
 

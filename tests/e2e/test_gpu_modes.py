@@ -63,6 +63,14 @@ def test_a_job_waits_for_the_load_to_end(newcomer, nvml):
     assert client.returncode == 0
 
 
+def test_jobs_that_measure_nothing_do_not_keep_load_hidden(newcomer, nvml, job):
+    assert newcomer.run("empty").status == 0
+    nvml(load=80)
+    path = job("oops")
+    statuses = [newcomer.run(path, "--wait", "0").status for _ in range(3)]
+    assert statuses[-1] == 3
+
+
 def test_a_process_that_only_holds_memory_is_no_load(newcomer, nvml):
     nvml(processes=1)
     assert newcomer.run("copy", "--wait", "0").status == 0

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import pytest
 
@@ -89,15 +90,22 @@ def test_drain_waits_for_the_running_job_and_resume_undoes_it(serve, hold):
     assert "Drained" in drain.communicate()[0]
     assert (owner.device()["state"], service.workers()) == ("DRAINED", [])
     assert owner.run("copy").status == 3
+    assert "restart" not in owner.gpucmp("doctor").out
     assert owner.gpucmp("resume").status == 0
     assert owner.run("copy").status == 0
 
 
-def test_private_daemons_honour_a_drain_except_in_a_slurm_job(newcomer, serve):
-    assert newcomer.run("copy").status == 0
+def test_private_daemons_honour_a_drain_except_in_a_slurm_job(newcomer, serve, hold):
+    holder = hold(newcomer)
     owner = serve().client
+    drain = owner.start("drain")
+    wait_until(lambda: owner.device()["state"] == "DRAINING")
+    assert drain.poll() is None
+    holder.terminate()
+    assert "Drained" in drain.communicate()[0]
+    assert owner.gpucmp("resume").status == newcomer.run("copy").status == 0
     assert owner.gpucmp("drain").status == 0
-    wait_until(lambda: not newcomer.workers())
+    assert newcomer.workers() == []
     done = newcomer.run("copy")
     assert done.status == 3 and "drained by this host's gpucmpd" in done.err
     newcomer.env["SLURM_JOB_ID"] = "7"
@@ -113,9 +121,21 @@ def test_daemons_of_different_users_take_turns(serve, stranger, hold):
     assert done.status == 3 and "another gpucmpd is measuring" in done.err
     patient = stranger.start("run", "copy")
     assert "waiting for a quiet device" in patient.stderr.readline()
+    # Its wait is no part of the next job's, and it keeps its place.
+    behind = stranger.start("run", "empty", "--wait", "1ms")
+    assert "waiting for 1 other job" in behind.stderr.readline()
+    time.sleep(0.5)
+    jobs = stranger.device()["jobs"]
+    assert [(job["job"], job["running"]) for job in jobs] == [("copy", False), ("empty", False)]
     holder.terminate()
-    patient.communicate()
-    assert patient.returncode == 0
+    for client in (patient, behind):
+        client.communicate()
+        assert client.returncode == 0
+
+
+def test_the_folder_for_locks_must_exist(newcomer):
+    newcomer.env["GPUCMP_LOCK_DIR"] = "locks"
+    assert "GPUCMP_LOCK_DIR must be the absolute path" in newcomer.run("copy").err
 
 
 @pytest.mark.parametrize(("flags", "status"), [((), 3), (("--admin", STRANGER), 0)])

@@ -37,11 +37,22 @@ std::string NameOf(uid_t uid) {
   return found == nullptr ? absl::StrCat(uid) : ValidUtf8(found->pw_name);
 }
 
-absl::StatusOr<std::vector<RevocationList>> ReadRevocationLists(const std::string& file) {
+std::string CertificatesIn(const std::string& pem) {
+  std::string certificates;
+  for (const Certificate& certificate : ParseCertificates(pem)) certificates += ToPem(certificate);
+  return certificates;
+}
+
+// TLS goes on trusting `authorities`, so a file that has others lacks their lists. So may one that
+// is being copied into place.
+absl::StatusOr<std::vector<RevocationList>> ReadRevocationLists(const std::string& file,
+                                                                const std::string& authorities) {
   ASSIGN_OR_RETURN(const std::string pem, ReadPem(file));
-  // A file that is being copied into place may not have its lists yet.
-  if (ParseCertificates(pem).empty())
-    return absl::InvalidArgumentError(file + " holds no certificate in PEM form");
+  if (CertificatesIn(pem) != authorities) {
+    return absl::InvalidArgumentError(
+        file +
+        " no longer holds the CA that the daemon started with; put it back, or restart the daemon");
+  }
   absl::StatusOr<std::vector<RevocationList>> lists = ParseRevocationLists(pem);
   if (lists.ok()) return lists;
   return absl::InvalidArgumentError(absl::StrCat(file, ": ", lists.status().message()));
@@ -65,7 +76,10 @@ absl::StatusOr<Identities> Identities::Create(const std::vector<std::string>& ad
                                                      "certificate, write ", kCertificate, name));
     }
   }
-  if (!authority_file.empty()) RETURN_IF_ERROR(ReadRevocationLists(authority_file).status());
+  if (authority_file.empty()) return identities;
+  ASSIGN_OR_RETURN(const std::string pem, ReadPem(authority_file));
+  identities.authorities_ = CertificatesIn(pem);
+  RETURN_IF_ERROR(ReadRevocationLists(authority_file, identities.authorities_).status());
   identities.authority_file_ = std::move(authority_file);
   return identities;
 }
@@ -88,8 +102,12 @@ absl::StatusOr<User> Identities::OfCertificate(const std::string& pem) const {
     return absl::PermissionDeniedError(absl::StrCat("your certificate ", Quote(name), " ", why));
   };
   if (const std::string why = WhyOutOfDate(*chain[0]); !why.empty()) return refuse(why);
-  const absl::StatusOr<std::vector<RevocationList>> lists = ReadRevocationLists(authority_file_);
-  if (!lists.ok()) return refuse(absl::StrCat("cannot be checked: ", lists.status().message()));
+  const absl::StatusOr<std::vector<RevocationList>> lists =
+      ReadRevocationLists(authority_file_, authorities_);
+  if (!lists.ok()) {
+    return absl::FailedPreconditionError(
+        absl::StrCat("your certificate cannot be checked: ", lists.status().message()));
+  }
   for (const RevocationList& list : *lists) {
     if (X509_REVOKED* entry = nullptr;
         X509_CRL_get0_by_cert(list.get(), &entry, chain[0].get()) == 1)

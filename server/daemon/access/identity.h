@@ -22,7 +22,7 @@ class Identities {
   absl::StatusOr<User> OfSocket(int fd) const;
 
   // The holder of a certificate that TLS has verified. PermissionDenied if it has been revoked, or
-  // has expired while its connection was open.
+  // has expired while its connection was open; FailedPrecondition if that cannot be told.
   absl::StatusOr<User> OfCertificate(const std::string& pem) const;
 
  private:
@@ -30,6 +30,7 @@ class Identities {
 
   std::vector<std::string> admin_keys_;
   std::string authority_file_;
+  std::string authorities_;  // Its certificates at the start.
 };
 
 // A group's id, from its name or number.

@@ -11,6 +11,7 @@
 #include "absl/time/clock.h"
 #include "common/files.h"
 #include "common/status_macros.h"
+#include "common/stopwatch.h"
 
 namespace gpucmp {
 
@@ -20,9 +21,9 @@ absl::Status Taken(const std::string& path) {
   return absl::AlreadyExistsError(absl::StrCat("another program is serving ", path));
 }
 
-absl::StatusOr<Descriptor> Lock(const std::string& path) {
+absl::StatusOr<Descriptor> Lock(const std::string& path, double patience_s) {
   const std::string file = DaemonLockPath(path);
-  while (true) {
+  for (const Stopwatch stopwatch; stopwatch.Seconds() < patience_s;) {
     Descriptor lock(open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
     if (!lock.valid()) return SystemError(absl::StrCat("cannot create ", file));
     if (flock(lock.get(), LOCK_EX | LOCK_NB) == 0) {
@@ -34,12 +35,15 @@ absl::StatusOr<Descriptor> Lock(const std::string& path) {
     if (ConnectUnix(path).ok()) return Taken(path);
     absl::SleepFor(absl::Milliseconds(5));
   }
+  return absl::AlreadyExistsError(
+      absl::StrCat("another gpucmpd holds ", file, ", though its socket is gone; end it first"));
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Listener>> Listener::Open(const Address& address,
-                                                         std::optional<gid_t> group) {
+                                                         std::optional<gid_t> group,
+                                                         double patience_s) {
   if (!address.is_unix()) {
     ASSIGN_OR_RETURN(Descriptor socket, ListenTcp(address));
     return std::unique_ptr<Listener>(new Listener("", Descriptor(), std::move(socket)));
@@ -51,7 +55,11 @@ absl::StatusOr<std::unique_ptr<Listener>> Listener::Open(const Address& address,
     return absl::InvalidArgumentError(
         absl::StrCat(path, " exists and is not a socket; choose another path"));
   }
-  ASSIGN_OR_RETURN(Descriptor lock, Lock(path));
+  if (const auto folder = std::filesystem::absolute(path, error).parent_path();
+      !is_directory(folder, error))
+    return absl::InvalidArgumentError(
+        absl::StrCat("the socket's folder ", folder.string(), " does not exist"));
+  ASSIGN_OR_RETURN(Descriptor lock, Lock(path, patience_s));
   if (ConnectUnix(path).ok()) return Taken(path);
   unlink(path.c_str());
   ASSIGN_OR_RETURN(Descriptor socket, ListenUnix(path, group));

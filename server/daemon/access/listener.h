@@ -10,10 +10,11 @@ namespace gpucmp {
 // A daemon's socket, and for a Unix socket the lock that makes it the only one at its path.
 class Listener {
  public:
-  // At a path, it replaces a stale socket and waits for a daemon that is on its way out. It fails
-  // if one is serving the path, or if the path holds anything but a socket.
+  // At a path, it replaces a stale socket and waits `patience_s` for a daemon that is on its way
+  // out. It fails if one is serving the path, or if the path holds anything but a socket.
   static absl::StatusOr<std::unique_ptr<Listener>> Open(const Address& address,
-                                                        std::optional<gid_t> group);
+                                                        std::optional<gid_t> group,
+                                                        double patience_s);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener();

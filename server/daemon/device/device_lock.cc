@@ -8,15 +8,14 @@
 #include "common/environment.h"
 #include "common/files.h"
 #include "common/hash.h"
-#include "common/stopwatch.h"
 
 namespace gpucmp {
 namespace {
 
-// Bytes of the file, each of which is a lock. Whoever waits for the device holds the gate.
+// Bytes of the file, each of which is a lock, as each Sign is. Whoever waits for the device holds
+// the gate.
 constexpr off_t kGate = 0;
 constexpr off_t kDevice = 1;
-constexpr off_t kDrain = 2;
 
 constexpr absl::Duration kQuietLasts = absl::Seconds(2);
 
@@ -26,6 +25,12 @@ std::filesystem::path LockFolder() {
   struct stat info {};
   return stat("/run/lock", &info) == 0 && (info.st_mode & S_IWOTH) != 0 ? "/run/lock" : "/dev/shm";
 }
+
+// The file's contents.
+struct Stamp {
+  int64_t unix_ns = 0;
+  DeviceLock::Quiet quiet = DeviceLock::Quiet::kUnknown;
+};
 
 struct flock Byte(off_t byte, int16_t type) {
   return {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1, .l_pid = 0};
@@ -37,6 +42,15 @@ bool Set(const Descriptor& file, off_t byte, int16_t type) {
 }
 
 }  // namespace
+
+absl::Status CheckLockFolder() {
+  const std::filesystem::path named = Getenv("GPUCMP_LOCK_DIR");
+  std::error_code ignored;
+  if (named.empty() || (named.is_absolute() && is_directory(named, ignored)))
+    return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "GPUCMP_LOCK_DIR must be the absolute path of a folder that exists, not " + named.string());
+}
 
 absl::StatusOr<DeviceLock> DeviceLock::Open(const std::string& uuid) {
   const std::filesystem::path path =
@@ -62,34 +76,35 @@ absl::StatusOr<DeviceLock> DeviceLock::Open(const std::string& uuid) {
       error.message(), "; remove it, or set GPUCMP_LOCK_DIR to a folder that all users can write"));
 }
 
-bool DeviceLock::Acquire(double limit_s) {
-  const Stopwatch stopwatch;
+bool DeviceLock::Acquire(absl::FunctionRef<bool()> keep_waiting) {
   for (const off_t byte : {kGate, kDevice}) {
     while (!Set(file_, byte, F_WRLCK)) {
-      if (stopwatch.Seconds() > limit_s) return false;
+      if (!keep_waiting()) return false;
       absl::SleepFor(absl::Milliseconds(2));
     }
   }
   return Set(file_, kGate, F_UNLCK);
 }
 
-void DeviceLock::HoldDrain() { Set(file_, kDrain, F_RDLCK); }
+void DeviceLock::Hold(Sign sign) { Set(file_, sign, F_RDLCK); }
 
-bool DeviceLock::DrainedElsewhere() const {
-  struct flock lock = Byte(kDrain, F_WRLCK);
+bool DeviceLock::HeldElsewhere(Sign sign) const {
+  struct flock lock = Byte(sign, F_WRLCK);
   return fcntl(file_.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-void DeviceLock::MarkQuiet(bool quiet) {
-  const int64_t time = quiet ? absl::GetCurrentTimeNanos() : 0;
+void DeviceLock::Mark(Quiet quiet) {
+  const Stamp stamp{absl::GetCurrentTimeNanos(), quiet};
   // Without the mark the next job only waits a second longer.
-  std::ignore = pwrite(file_.get(), &time, sizeof time, 0);
+  std::ignore = pwrite(file_.get(), &stamp, sizeof stamp, 0);
 }
 
-bool DeviceLock::JustQuiet() const {
-  int64_t time = 0;
-  return pread(file_.get(), &time, sizeof time, 0) == sizeof time &&
-         absl::AbsDuration(absl::Now() - absl::FromUnixNanos(time)) < kQuietLasts;
+DeviceLock::Quiet DeviceLock::RecentMark() const {
+  Stamp stamp;
+  const bool recent =
+      pread(file_.get(), &stamp, sizeof stamp, 0) == sizeof stamp &&
+      absl::AbsDuration(absl::Now() - absl::FromUnixNanos(stamp.unix_ns)) < kQuietLasts;
+  return recent ? stamp.quiet : Quiet::kUnknown;
 }
 
 }  // namespace gpucmp

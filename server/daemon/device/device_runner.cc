@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "common/plan.h"
@@ -14,11 +15,13 @@
 namespace gpucmp {
 namespace {
 
+using Quiet = DeviceLock::Quiet;
+
 // Each holds over a gigabyte of a GPU's memory.
 constexpr size_t kWarmWorkers = 3;
 // A desktop at rest stays below this. The measuring loop notices what lighter load does.
 constexpr uint32_t kBusyPercent = 10;
-// How long one turn tries for a busy device before the next job gets to try.
+// How long one turn waits on a loaded device before the next job gets to try.
 constexpr double kTryS = 0.1;
 
 // There a kernel's fault or hang reaches other programs.
@@ -36,6 +39,19 @@ absl::Status CheckExposure(const v1::Surroundings& surroundings, const Policy& p
 
 bool Disturbed(const v1::Result& result) {
   return result.conditions().state() == v1::Conditions::DISTURBED;
+}
+
+absl::Status Busy(const Order& order, absl::string_view why) {
+  return absl::UnavailableError(
+      absl::StrCat("busy for ", FormatSeconds(order.wait_s), ": ", why, "; --wait allows longer"));
+}
+
+// What a turn has shown of other load, given what was known before it. Rounds notice load by
+// themselves. A job without any may have hidden it from NVML, and is trusted only once in a row.
+Quiet QuietAfter(Quiet before, const absl::StatusOr<v1::Result>& result) {
+  if (before == Quiet::kUnknown || (result.ok() && Disturbed(*result))) return Quiet::kUnknown;
+  if (result.ok() && !result->rounds().empty()) return Quiet::kSeen;
+  return before == Quiet::kSeen ? Quiet::kAssumed : Quiet::kUnknown;
 }
 
 }  // namespace
@@ -69,25 +85,43 @@ absl::StatusOr<v1::Result> DeviceRunner::Run(Order order, const Caller& caller) 
     if (!waiting) waiting.emplace();
     if (waiting->Seconds() >= order.wait_s) {
       if (disturbed) return *disturbed;
-      return absl::UnavailableError(absl::StrCat("busy for ", FormatSeconds(order.wait_s), ": ",
-                                                 turn->busy, "; --wait allows longer"));
+      return Busy(order, turn->busy);
     }
     caller.waiting(absl::StrCat("waiting for a quiet device: ", turn->busy));
   }
 }
 
+// The job keeps its turn meanwhile, or each daemon's job would cost the whole queue its place.
+absl::StatusOr<DeviceLock> DeviceRunner::AwaitOtherDaemons(const Order& order,
+                                                           const Caller& caller) {
+  constexpr const char* kWhy = "another gpucmpd is measuring on it";
+  const Stopwatch stopwatch;
+  const auto check = [&] { return caller.gone() ? absl::CancelledError("cancelled") : Refusal(); };
+  ASSIGN_OR_RETURN(DeviceLock lock, DeviceLock::Open(device_.uuid()));
+  const bool got = lock.Acquire([&] {
+    if (!kept_off_.exchange(true))
+      caller.waiting(absl::StrCat("waiting for a quiet device: ", kWhy));
+    return check().ok() && stopwatch.Seconds() < std::max(order.wait_s, kTryS);
+  });
+  // Before the last look for a drain, so that no drain ends between that and the job.
+  if (got && policy_.role == Policy::Role::kPrivate && !presence_) {
+    ASSIGN_OR_RETURN(presence_, DeviceLock::Open(device_.uuid()));
+    presence_->Hold(DeviceLock::kPresent);
+  }
+  RETURN_IF_ERROR(check());
+  if (!got) return Busy(order, kWhy);
+  return lock;
+}
+
 absl::StatusOr<DeviceRunner::Turn> DeviceRunner::TakeTurn(Order& order, const Caller& caller) {
   const std::lock_guard hold(pool_mutex_);
-  if (caller.gone()) return absl::CancelledError("cancelled");
-  RETURN_IF_ERROR(Refusal());
+  const absl::Cleanup leave = [this] { kept_off_ = false; };
+  ASSIGN_OR_RETURN(DeviceLock lock, AwaitOtherDaemons(order, caller));
+  kept_off_ = false;
   Turn turn;
-  ASSIGN_OR_RETURN(DeviceLock lock, DeviceLock::Open(device_.uuid()));
-  if (!lock.Acquire(kTryS)) {
-    turn.busy = "another gpucmpd is measuring on it";
-    return turn;
-  }
   const WorkerSpec spec{order.tenant, partition_ ? device_.uuid() : "", policy_.no_sandbox.empty()};
-  const bool quiet = lock.JustQuiet();
+  const Quiet mark = lock.RecentMark();
+  const bool quiet = mark != Quiet::kUnknown;
   ASSIGN_OR_RETURN(const v1::Surroundings surroundings, Probe(spec, quiet, caller));
   if (order.submitted && (policy_.shared || !caller.user.owner))
     RETURN_IF_ERROR(CheckExposure(surroundings, policy_));
@@ -100,6 +134,7 @@ absl::StatusOr<DeviceRunner::Turn> DeviceRunner::TakeTurn(Order& order, const Ca
     turn.busy = absl::StrCat("other programs use ", load, "% of it (--anyway measures regardless)");
   }
   if (!turn.busy.empty()) {
+    kept_off_ = true;
     absl::SleepFor(absl::Seconds(kTryS));
     return turn;
   }
@@ -107,7 +142,7 @@ absl::StatusOr<DeviceRunner::Turn> DeviceRunner::TakeTurn(Order& order, const Ca
   order.plan.set_in_turn(surroundings.exclusive());
   absl::StatusOr<v1::Result> result = RunUntilDone(order.plan, spec, caller);
   if (surroundings.exclusive()) pool_.Keep(0);
-  lock.MarkQuiet(load <= kBusyPercent && !(result.ok() && Disturbed(*result)));
+  lock.Mark(QuietAfter(!quiet && load <= kBusyPercent ? Quiet::kSeen : mark, result));
   ASSIGN_OR_RETURN(turn.result, std::move(result));
   if (load > kBusyPercent) {
     turn.result->mutable_conditions()->set_foreign_load_percent(load);
@@ -183,14 +218,17 @@ absl::Status DeviceRunner::Refusal() const {
   }
   if (const std::lock_guard hold(drain_mutex_); drained_)
     return absl::FailedPreconditionError("drained; an administrator's gpucmp resume undoes that");
-  if (policy_.role == Policy::Role::kPrivate) {
-    const absl::StatusOr<DeviceLock> lock = DeviceLock::Open(device_.uuid());
-    if (lock.ok() && lock->DrainedElsewhere()) {
-      return absl::FailedPreconditionError(
-          "drained by this host's gpucmpd; an administrator's gpucmp resume undoes that");
-    }
+  if (policy_.role == Policy::Role::kPrivate && Shows(DeviceLock::kDrain)) {
+    return absl::FailedPreconditionError(
+        "drained by this host's gpucmpd; an administrator's gpucmp resume --on that daemon undoes "
+        "that");
   }
   return absl::OkStatus();
+}
+
+bool DeviceRunner::Shows(DeviceLock::Sign sign) const {
+  const absl::StatusOr<DeviceLock> lock = DeviceLock::Open(device_.uuid());
+  return lock.ok() && lock->HeldElsewhere(sign);
 }
 
 void DeviceRunner::Adopt(WorkerPool& spares) {
@@ -205,15 +243,16 @@ void DeviceRunner::SetDrained(bool drained) {
   if (!drained || policy_.role != Policy::Role::kService) return drain_lock_.reset();
   // Where the lock cannot be opened, private daemons cannot use the device anyway.
   if (absl::StatusOr<DeviceLock> lock = DeviceLock::Open(device_.uuid()); lock.ok()) {
-    lock->HoldDrain();
+    lock->Hold(DeviceLock::kDrain);
     drain_lock_ = *std::move(lock);
   }
 }
 
 void DeviceRunner::Tidy() {
-  if (pool_.size() == 0) return;
-  if (const std::unique_lock hold(pool_mutex_, std::try_to_lock); hold)
-    pool_.RetireIdle(Refusal().ok() ? policy_.release_after_s : 0);
+  const std::unique_lock hold(pool_mutex_, std::try_to_lock);
+  if (!hold) return;
+  if (pool_.size() > 0) pool_.RetireIdle(Refusal().ok() ? policy_.release_after_s : 0);
+  if (pool_.size() == 0) presence_.reset();
 }
 
 v1::DeviceStatus DeviceRunner::Status(const User& viewer) const {
@@ -225,13 +264,15 @@ v1::DeviceStatus DeviceRunner::Status(const User& viewer) const {
   for (v1::QueuedJob& job : queue_.Jobs(viewer)) *status.add_jobs() = std::move(job);
   status.set_workers(pool_.size());
   const bool running = !status.jobs().empty();
+  if (running && kept_off_) status.mutable_jobs(0)->set_running(false);
   if (pool_.stuck_pid() != 0) {
     status.set_state(v1::DeviceStatus::QUARANTINED);
   } else if (status.refusal().empty()) {
     status.set_state(running ? v1::DeviceStatus::RUNNING : v1::DeviceStatus::IDLE);
   } else {
-    status.set_state(running || status.workers() > 0 ? v1::DeviceStatus::DRAINING
-                                                     : v1::DeviceStatus::DRAINED);
+    const bool held = running || status.workers() > 0 ||
+                      (policy_.role == Policy::Role::kService && Shows(DeviceLock::kPresent));
+    status.set_state(held ? v1::DeviceStatus::DRAINING : v1::DeviceStatus::DRAINED);
   }
   return status;
 }

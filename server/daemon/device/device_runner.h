@@ -54,6 +54,9 @@ class DeviceRunner {
   };
 
   absl::Status Refusal() const;
+  // Whether another daemon holds the sign up.
+  bool Shows(DeviceLock::Sign sign) const;
+  absl::StatusOr<DeviceLock> AwaitOtherDaemons(const Order& order, const Caller& caller);
   absl::StatusOr<Turn> TakeTurn(Order& order, const Caller& caller);
   absl::StatusOr<v1::Surroundings> Probe(const WorkerSpec& spec, bool quiet, const Caller& caller);
   absl::StatusOr<v1::Result> RunUntilDone(v1::Plan& plan, const WorkerSpec& spec,
@@ -64,12 +67,14 @@ class DeviceRunner {
   const bool partition_;
   const Policy& policy_;
   DeviceQueue queue_;
+  std::atomic<bool> kept_off_ = false;  // The job that has the turn is waiting for others.
 
   mutable std::mutex drain_mutex_;
   bool drained_ = false;
   std::optional<DeviceLock> drain_lock_;
 
-  std::timed_mutex pool_mutex_;  // Held for a whole turn. It guards all below.
+  std::timed_mutex pool_mutex_;         // Held for a whole turn. It guards all below.
+  std::optional<DeviceLock> presence_;  // Before the workers, which it stands for.
   WorkerPool pool_;
   struct Reading {
     WorkerSpec spec;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/api.h"
+#include "common/job/type.h"
 #include "common/plan.h"
 #include "common/stats/stopping.h"
 #include "common/status_macros.h"
@@ -29,6 +30,17 @@ std::string Failure(const absl::StatusOr<v1::WorkerResponse>& response) {
   if (!response.ok()) return std::string(response.status().message());
   return response->has_fault() ? absl::StrCat("failed (", response->fault().message(), ")")
                                : "answered out of turn";
+}
+
+// A buffer moves through up to four allocations, each with up to 3 MiB around it.
+uint64_t MostBufferBytes(const v1::Plan& plan) {
+  double bytes = 0;
+  for (const v1::VariantPlan& variant : plan.variants()) {
+    for (const v1::BufferPlan& buffer : variant.buffers())
+      bytes += 4 * (static_cast<double>(buffer.count()) * ParseType(buffer.type()).value().size() +
+                    (3 << 20));
+  }
+  return static_cast<uint64_t>(std::min(bytes, static_cast<double>(plan.memory_cap_bytes())));
 }
 
 class Supervisor {
@@ -88,18 +100,19 @@ class Supervisor {
                                                 FormatSeconds(policy_.job_time_s),
                                                 " that this daemon allows (--job-time)"));
     }
-    if (step_.Seconds() > StepLimit()) return absl::DeadlineExceededError("did not answer");
+    if (step_.Seconds() > std::min(StepLimit(), LongestStep()))
+      return absl::DeadlineExceededError("did not answer");
     if (since_weighed_.Seconds() < 0.04) return absl::OkStatus();
     since_weighed_.Lap();
     // On a CPU, and on a GPU that shares the host's memory, the buffers are the worker's too.
     const bool buffers = !building() || plan_.in_turn();
     if (worker_.MemoryBytes() <=
-        policy_.worker_memory_bytes + (buffers ? plan_.memory_cap_bytes() : 0)) {
+        policy_.worker_memory_bytes + (buffers ? MostBufferBytes(plan_) : 0)) {
       return absl::OkStatus();
     }
     return absl::ResourceExhaustedError(absl::StrCat(
         "took more than ", FormatBytes(static_cast<double>(policy_.worker_memory_bytes)),
-        " of the host's memory"));
+        " of the host's memory (the daemon's --worker-memory)"));
   }
 
   // Beside its launches a step fills and inspects buffers, and PoCL compiles in a first launch.
@@ -107,6 +120,9 @@ class Supervisor {
     if (building()) return plan_.settings().build_timeout_s();
     return launching() ? plan_.settings().timeout_s() * activity_.launches() + 1 : kWorkerPatienceS;
   }
+
+  // So that a variant that hangs leaves the others time.
+  double LongestStep() const { return policy_.job_time_s / 2; }
 
   bool building() const { return activity_.phase() == Activity::BUILDING; }
   bool launching() const { return activity_.launches() > 0; }
@@ -150,6 +166,11 @@ class Supervisor {
       RuleOut(*suspect_, status, Shorten(absl::StrCat(words...), 4000));
     };
     const bool silent = absl::IsDeadlineExceeded(response.status());
+    if (silent && LongestStep() < StepLimit()) {
+      return rule_out(VariantResult::TIMED_OUT, Doing(), " did not end within ",
+                      FormatSeconds(LongestStep()),
+                      ", half of what this daemon gives a job (--job-time)");
+    }
     if (silent && building()) {
       return rule_out(VariantResult::TIMED_OUT, "the compiler did not end within ",
                       FormatSeconds(StepLimit()),
@@ -162,7 +183,8 @@ class Supervisor {
     }
     if (absl::IsResourceExhausted(response.status())) {
       return rule_out(VariantResult::FAULTED, building() ? "the compiler " : "the worker ",
-                      Failure(response), "; look for macros, templates or arrays that multiply");
+                      Failure(response),
+                      building() ? "; look for macros, templates or arrays that multiply" : "");
     }
     if (BlameDisk(*suspect_)) return;
     if (response.ok() && response->has_fault()) {

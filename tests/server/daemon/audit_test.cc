@@ -27,7 +27,8 @@ TEST(Audit, ALineFitsIntoOneWriteToAPipe) {
   const std::string hostile(100'000, '\xff');
   const LogFields fields = {
       {"user", hostile}, {"job", hostile}, {"outcome", hostile}, {"refused", hostile}};
-  EXPECT_LT(LogLine("job", fields).size(), PIPE_BUF);
+  EXPECT_LT(LogLine("job", fields).size(), PIPE_BUF - 200);
+  EXPECT_THAT(LogLine("job", fields), testing::EndsWith("\\377...\"\n"));
 }
 
 TEST(Audit, HasOnlyAHashOfTheSource) {
