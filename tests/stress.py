@@ -1,4 +1,4 @@
-"""64 clients send one daemon 5,000 mixed jobs on loopback, of which a tenth fault or are cancelled.
+"""64 clients send one daemon 5,000 mixed jobs on loopback, a tenth faulting or cancelled.
 
     python3 -m tests.stress [--jobs N] [--tsan GPUCMPD]
 

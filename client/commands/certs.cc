@@ -93,25 +93,25 @@ absl::Status Revoke(Authority& authority, const fs::path& folder) {
 
 }  // namespace
 
-absl::StatusOr<Exit> CertsCommand(const Options& all) {
-  const CertsOptions& options = all.certs;
-  if (options.hosts.empty() && options.users.empty() && options.revoke.empty())
+absl::StatusOr<Exit> CertsCommand(const Options& options) {
+  const CertsOptions& certs = options.certs;
+  if (certs.hosts.empty() && certs.users.empty() && certs.revoke.empty())
     return absl::InvalidArgumentError("name a --host, a --user or one to --revoke");
-  ASSIGN_OR_RETURN(const std::vector<Wish> wishes, ReadWishes(options));
+  ASSIGN_OR_RETURN(const std::vector<Wish> wishes, ReadWishes(certs));
   std::error_code ignored;
-  if (fs::create_directories(options.folder, ignored))
-    fs::permissions(options.folder, fs::perms::owner_all, ignored);
+  if (fs::create_directories(certs.folder, ignored))
+    fs::permissions(certs.folder, fs::perms::owner_all, ignored);
   // Two commands at once would each write a list that lacks the other's entry.
-  const Descriptor lock(open(options.folder.c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor lock(open(certs.folder.c_str(), O_RDONLY | O_CLOEXEC));
   flock(lock.get(), LOCK_EX);
-  ASSIGN_OR_RETURN(Authority authority, Authority::Open(options.folder));
+  ASSIGN_OR_RETURN(Authority authority, Authority::Open(certs.folder));
   if (authority.is_new())
     RETURN_IF_ERROR(
-        Print(absl::StrCat("Made a CA in ", options.folder, ". Keep ca.key to yourself.\n")));
-  for (const std::string& name : options.revoke)
-    RETURN_IF_ERROR(Revoke(authority, fs::path(options.folder) / "users" / name));
+        Print(absl::StrCat("Made a CA in ", certs.folder, ". Keep ca.key to yourself.\n")));
+  for (const std::string& name : certs.revoke)
+    RETURN_IF_ERROR(Revoke(authority, fs::path(certs.folder) / "users" / name));
   for (const Wish& wish : wishes) {
-    RETURN_IF_ERROR(authority.Issue(wish.side, wish.names, options.days, wish.folder));
+    RETURN_IF_ERROR(authority.Issue(wish.side, wish.names, certs.days, wish.folder));
     RETURN_IF_ERROR(Print(absl::StrCat("Issued ", wish.folder.string(),
                                        wish.side == Side::kUser
                                            ? ". Its files go into that user's ~/.config/gpucmp.\n"

@@ -181,7 +181,8 @@ def test_each_job_has_one_audit_line_that_it_cannot_forge(serve, lab, job):
     assert "\x1b" not in lab.user("alice").gpucmp("run", path, "no-such-job").out
     first, second = service.lines("job")
     assert re.fullmatch(
-        r'\S+ job user="cert:alice" from="ipv4:127.0.0.1:\d+" job="x\\" user=\\"root\\n.*\\033\[2J" '
+        r'\S+ job user="cert:alice" from="ipv4:127.0.0.1:\d+" '
+        r'job="x\\" user=\\"root\\n.*\\033\[2J" '
         r'source="\w{32}" outcome="0:OK,BUILD_FAILED" seconds="[\d.]+"',
         first,
     )

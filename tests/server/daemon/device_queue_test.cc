@@ -20,8 +20,9 @@ class Line {
 
   absl::Status Join(const std::string& job) {
     auto ticket = queue_.Join(UserOf(job), job);
-    if (ticket.ok()) tickets_[job] = *std::move(ticket);
-    return ticket.status();
+    if (!ticket.ok()) return ticket.status();
+    tickets_[job] = *std::move(ticket);
+    return absl::OkStatus();
   }
   void Leave(const std::string& job) { tickets_.erase(job); }
   DeviceQueue::Ticket& TicketOf(const std::string& job) { return *tickets_.at(job); }
