@@ -13,6 +13,7 @@ import json
 import os
 import random
 import signal
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -38,7 +39,7 @@ KINDS = (
 )
 
 
-class Stress:
+class Load:
     def __init__(self, folder: Path, program: Path) -> None:
         owner = User(folder, folder)
         lab = Lab(owner, folder / "lab", *USERS)
@@ -115,23 +116,29 @@ class Stress:
         assert not judge_memory or usage[-1][1] <= 1.1 * usage[1][1], "memory grows"
 
 
-def main() -> None:
+def stress(program: Path, jobs: int, judge_memory: bool) -> int:
+    """Returns the daemon's exit status."""
+    with tempfile.TemporaryDirectory() as folder:
+        load = Load(Path(folder), program)
+        try:
+            load.run(jobs, judge_memory)
+        finally:
+            status = load.service.stop()
+            lines = load.service.log.read_text().splitlines()
+            print(*(line for line in lines if " user=" not in line), sep="\n")
+    print(f"The daemon exited with {status}.")
+    return status
+
+
+def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--jobs", type=int, default=5000)
     parser.add_argument("--tsan", type=Path, metavar="GPUCMPD")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        stress = Stress(Path(folder), options.tsan or BIN / "gpucmpd")
-        try:
-            stress.run(options.jobs, judge_memory=not options.tsan)
-        finally:
-            status = stress.service.stop()
-            lines = stress.service.log.read_text().splitlines()
-            print(*(line for line in lines if " user=" not in line), sep="\n")
-        assert status == 0, f"the daemon ended with {status}"
+    return stress(options.tsan or BIN / "gpucmpd", options.jobs, judge_memory=not options.tsan)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
