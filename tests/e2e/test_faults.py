@@ -149,7 +149,7 @@ def test_a_worker_that_cannot_be_killed_means_quarantine(serve, hold, channel):
     """A process that is traced stays until its tracer lets it go, as one in a hung driver does."""
     service = serve()
     client = hold(service.client)
-    worker = max(service.workers())
+    (worker,) = (pid for pid in service.workers() if "uid-" in os.readlink(f"/proc/{pid}/cwd"))
     ptrace_seize = 0x4206
     if ctypes.CDLL(None).ptrace(ptrace_seize, worker, None, None) != 0:
         pytest.skip("needs ptrace")
