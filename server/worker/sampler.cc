@@ -48,14 +48,11 @@ absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announc
   };
   ASSIGN_OR_RETURN(const double canary_ns, time({&runtime.canary(), 1}));
   block.set_canary_ns(canary_ns);
-  const int floors = std::clamp(samples, 3, 5);
-  for (int i = 0; i < std::max(samples, floors); ++i) {
-    RETURN_IF_ERROR(Renew(variant, cache, binding));
-    if (i < floors) {
-      ASSIGN_OR_RETURN(*block.mutable_floor_ns()->Add(), time({&runtime.nothing(), 1}));
-    }
+  // The floor scatters as much as a short kernel does, and its first reading is 0.15 µs long.
+  for (int i = 0; i < std::max(samples, 3); ++i) {
+    if (i < samples) RETURN_IF_ERROR(Renew(variant, cache, binding));
+    ASSIGN_OR_RETURN(*block.mutable_floor_ns()->Add(), time({&runtime.nothing(), 1}));
     if (i >= samples) continue;
-
     ASSIGN_OR_RETURN(*block.mutable_raw_ns()->Add(), time(binding.run));
   }
   variant.run_ns = Median(block.raw_ns());

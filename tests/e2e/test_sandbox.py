@@ -18,10 +18,13 @@ SECRET = "swordfish"
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="makes x86-64 system calls")
 
-# On a CPU device a kernel is native code.
+# On a CPU device a kernel is native code. PoCL 5 aborts on inline assembly, so this is in bytes:
+# mov rax, rdi; mov rdi, rsi; mov rsi, rdx; mov rdx, rcx; syscall; ret
 SYSCALL = r"""
-#define CALL(number, a, b, c) ({ long r; __asm__ volatile("syscall" : "=a"(r) : "a"((long)number), \
-  "D"((long)(a)), "S"((long)(b)), "d"((long)(c)) : "rcx", "r11", "memory"); r; })
+static __constant uchar code[] __asm__("gate") __attribute__((used, section(".text"))) = {
+  0x48, 0x89, 0xf8, 0x48, 0x89, 0xf7, 0x48, 0x89, 0xd6, 0x48, 0x89, 0xca, 0x0f, 0x05, 0xc3};
+long enter(long, long, long, long) __asm__("gate");
+#define CALL(number, a, b, c) (code[i & 7] ? enter(number, (long)(a), (long)(b), (long)(c)) : 0)
 """
 WRITE, OPEN, SOCKET, CONNECT, KILL, CHMOD = 1, 2, 41, 42, 62, 90
 
