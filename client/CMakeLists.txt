@@ -1,5 +1,7 @@
 add_subdirectory(certs)
+add_subdirectory(data)
 add_subdirectory(farm)
+add_subdirectory(init)
 add_subdirectory(report)
 add_subdirectory(commands)
 

@@ -49,7 +49,11 @@ void AddRunOptions(CLI::App& run, Options& options) {
   const auto add = OptionsOf(run);
   add("JOB", options.jobs, "", "Job files, or names of built-in jobs")->required();
   add("--set", options.set, "NAME=VALUE", "Override a parameter, as in n=1e6 or n=64Mi");
-  add("--device", options.device, "SEL", "An index, a UUID, part of a name, cpu or all");
+  add("--sweep", options.sweeps, "NAME=VALUES",
+      "Sweep a parameter: n=1Ki..64Mi doubles, n=8..64+8 adds, n=3,5,9 lists; may be repeated");
+  add("--toolkit", options.toolkits, "VERSIONS", "Compare CUDA toolkits, as in 12.4,13.0")
+      ->delimiter(',');
+  run.add_flag("--cold", options.cold, "Also time each variant in fresh processes, by phase");
   add("--cache", options.cache, "",
       "Flush the GPU's L2 cache before each sample (cold, the default) or not")
       ->check(CLI::IsMember({"cold", "warm"}));
@@ -58,10 +62,24 @@ void AddRunOptions(CLI::App& run, Options& options) {
   add("--max-time", options.max_time, "TIME", "Stop sampling a job after this long (2s)");
   add("--wait", options.wait, "TIME", "How long to wait for a GPU that others are using (30s)");
   run.add_flag("--anyway", options.anyway, "Measure even while other programs load the GPU");
-  add("--allow", options.allow, "FOLDER", "Let jobs send files from here too; may be repeated");
   add("--threshold", options.threshold, "N%",
       "Exit 1 if a variant is slower than the first by more, 3 if undecided");
   add("-o,--output", options.output, "FILE", "Save the run as .json or .run");
+  add("--save-outputs", options.save_outputs, "FOLDER",
+      "Save each variant's outputs as .npy files");
+}
+
+void AddInitOptions(CLI::App& init, Options& options) {
+  const auto add = OptionsOf(init);
+  add("SOURCE", options.init.sources, "", "A .cu, .cl, .ptx or .cubin file for each variant")
+      ->required();
+  add("--kernel", options.init.kernels, "NAME",
+      "Only this kernel; give it once, or once for each source");
+  add("-D,--define", options.init.defines, "NAME[=VALUE]",
+      "A macro that the sources need; may be repeated");
+  add("-I,--include-dir", options.init.include_dirs, "FOLDER",
+      "Where their headers are; may be repeated");
+  add("-o,--output", options.output, "FILE", "The job file to write (job.toml)");
 }
 
 int Main(int argc, char** argv) {
@@ -75,6 +93,7 @@ int Main(int argc, char** argv) {
     return app.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; });
   };
   CLI::App* run = add("run", RunCommand, "Measure each job's variants side by side");
+  CLI::App* init = add("init", InitCommand, "Write a job file for existing kernels");
   CLI::App* list = add("list", ListCommand, "Show the built-in jobs");
   CLI::App* devices =
       add("devices", DevicesCommand, "Show each device with its driver and compilers");
@@ -87,12 +106,19 @@ int Main(int argc, char** argv) {
   AddCertsOptions(*add("certs", CertsCommand, "Make a CA and certificates, or revoke one"),
                   options.certs);
   AddRunOptions(*run, options);
+  AddInitOptions(*init, options);
+  for (CLI::App* command : {run, init}) {
+    const auto option = OptionsOf(*command);
+    option("--device", options.device, "SEL", "An index, a UUID, part of a name, cpu or all");
+    option("--allow", options.allow, "FOLDER",
+           "Let jobs send files from here too; may be repeated");
+  }
   for (CLI::App* command : {run, list, devices, status})
     command->add_flag("--json", options.json, "Print JSON");
   for (CLI::App* command : {drain, resume})
     OptionsOf (*command)("--device", options.device, "SEL",
                          "An index, a UUID or part of a name; all by default");
-  for (CLI::App* command : {run, list, devices, doctor, status, drain, resume})
+  for (CLI::App* command : {run, init, list, devices, doctor, status, drain, resume})
     AddTargets(*command, options.targets);
   try {
     app.parse(argc, argv);

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "absl/strings/str_split.h"
+
 namespace gpucmp {
 namespace {
 
@@ -20,13 +22,17 @@ std::string Getenv(const char* name) {
   return value == nullptr ? "" : value;
 }
 
+std::vector<std::string> PathsIn(const char* name) {
+  return absl::StrSplit(Getenv(name), ':', absl::SkipEmpty());
+}
+
 Environment WorkerEnvironment() {
   return Inherit({{"PATH", "/usr/local/bin:/usr/bin:/bin"}},
                  {// Which devices are visible.
                   "CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ROCR_VISIBLE_DEVICES",
                   "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK",
                   // Where drivers and toolkits are.
-                  "LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH", "OCL_ICD_VENDORS",
+                  "LD_LIBRARY_PATH", "CUDA_HOME", "CUDA_PATH", "GPUCMP_TOOLKITS", "OCL_ICD_VENDORS",
                   "OCL_ICD_FILENAMES", "GPUCMP_SANDBOX_READ",
                   // How the driver is set up.
                   "CUDA_MPS_PIPE_DIRECTORY", "CUDA_CACHE_DISABLE"});

@@ -3,11 +3,15 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace gpucmp {
 
 // The value of an environment variable; empty if it is not set.
 std::string Getenv(const char* name);
+
+// The paths in a variable that separates them with colons.
+std::vector<std::string> PathsIn(const char* name);
 
 using Environment = std::map<std::string, std::string>;
 

@@ -25,13 +25,31 @@ std::filesystem::path InstallFolder() {
 
 absl::Status SystemError(absl::string_view what) { return absl::ErrnoToStatus(errno, what); }
 
-absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t limit) {
+absl::StatusOr<Descriptor> OpenFile(const std::filesystem::path& path) {
   const std::string what = absl::StrCat("cannot read ", path.string());
   // O_NONBLOCK: opening a named pipe would otherwise wait for a writer.
-  const Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
   struct stat info {};
   if (!fd.valid() || fstat(fd.get(), &info) != 0) return SystemError(what);
   if (!S_ISREG(info.st_mode)) return absl::FailedPreconditionError(what + ": not a regular file");
+  return fd;
+}
+
+absl::StatusOr<Descriptor> CreateNamelessFile(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  std::filesystem::create_directories(folder.parent_path(), ignored);
+  RETURN_IF_ERROR(MakeOwnFolder(folder));
+  // Not O_TMPFILE, which NFS lacks.
+  std::string name = folder / ".data-XXXXXX";
+  Descriptor fd(mkostemp(name.data(), O_CLOEXEC));
+  if (!fd.valid()) return SystemError("cannot write in " + folder.string());
+  unlink(name.c_str());
+  return fd;
+}
+
+absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t limit) {
+  const std::string what = absl::StrCat("cannot read ", path.string());
+  ASSIGN_OR_RETURN(const Descriptor fd, OpenFile(path));
   std::string bytes;
   std::array<char, 65536> chunk;
   while (const ssize_t count = read(fd.get(), chunk.data(), chunk.size())) {

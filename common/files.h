@@ -11,6 +11,12 @@ namespace gpucmp {
 // "`what`: " and the text for the current errno.
 absl::Status SystemError(absl::string_view what);
 
+// Opens a regular file for reading.
+absl::StatusOr<Descriptor> OpenFile(const std::filesystem::path& path);
+
+// A file in `folder`, which is this user's alone, that is gone once it is closed.
+absl::StatusOr<Descriptor> CreateNamelessFile(const std::filesystem::path& folder);
+
 // The bytes of a regular file of at most `limit` bytes.
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t limit);
 

@@ -3,8 +3,10 @@
 #include <poll.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <cerrno>
 #include <cstdint>
+#include <cstring>
 
 #include "common/job/limits.h"
 #include "common/status_macros.h"
@@ -32,7 +34,38 @@ absl::Status Transfer(Move move, pollfd ready, char* bytes, size_t size,
   return absl::OkStatus();
 }
 
+// Moves one byte with `move`, which is sendmsg() or recvmsg(), and `fd` beside it.
+template <typename Move>
+absl::Status TransferDescriptor(Move move, pollfd ready, int& fd, const KeepWaiting& keep_waiting) {
+  const auto with_descriptor = [&](int socket, char* bytes, size_t size, int flags) {
+    iovec data{bytes, size};
+    alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fd)> control{};
+    msghdr message{nullptr, 0, &data, 1, control.data(), control.size(), 0};
+    cmsghdr* const header = CMSG_FIRSTHDR(&message);
+    header->cmsg_len = CMSG_LEN(sizeof fd);
+    header->cmsg_level = SOL_SOCKET;
+    header->cmsg_type = SCM_RIGHTS;
+    std::memcpy(CMSG_DATA(header), &fd, sizeof fd);
+    const ssize_t count = move(socket, &message, flags);
+    std::memcpy(&fd, CMSG_DATA(header), sizeof fd);
+    return count;
+  };
+  char byte = 0;
+  return Transfer(with_descriptor, ready, &byte, 1, keep_waiting);
+}
+
 }  // namespace
+
+absl::Status SendDescriptor(int socket, const Descriptor& file, const KeepWaiting& keep_waiting) {
+  int fd = file.get();
+  return TransferDescriptor(sendmsg, {socket, POLLOUT, 0}, fd, keep_waiting);
+}
+
+absl::StatusOr<Descriptor> ReceiveDescriptor(int socket) {
+  int fd = -1;
+  RETURN_IF_ERROR(TransferDescriptor(recvmsg, {socket, POLLIN, 0}, fd, nullptr));
+  return Descriptor(fd);
+}
 
 absl::Status SendMessage(int socket, const google::protobuf::MessageLite& message,
                          const KeepWaiting& keep_waiting) {

@@ -5,7 +5,8 @@
 
 #include <functional>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "common/descriptor.h"
 
 namespace gpucmp {
 
@@ -22,5 +23,9 @@ absl::Status SendMessage(int socket, const google::protobuf::MessageLite& messag
                          const KeepWaiting& keep_waiting);
 absl::Status ReceiveMessage(int socket, google::protobuf::MessageLite& message,
                             const KeepWaiting& keep_waiting);
+
+// The same for a copy of a descriptor.
+absl::Status SendDescriptor(int socket, const Descriptor& file, const KeepWaiting& keep_waiting);
+absl::StatusOr<Descriptor> ReceiveDescriptor(int socket);
 
 }  // namespace gpucmp

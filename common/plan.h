@@ -10,6 +10,31 @@ inline bool IsOutput(const v1::BufferPlan& plan) {
   return plan.role() == v1::Buffer::OUT || plan.role() == v1::Buffer::INOUT;
 }
 
+inline uint64_t BytesOf(const v1::BufferPlan& plan) { return plan.count() * plan.element_bytes(); }
+
+// Whether the host makes the contents, rather than a kernel on the device.
+inline bool FromHost(const v1::Contents& contents) {
+  return contents.has_file() || !contents.fills().empty();
+}
+
+// Buffers move through so many allocations, each with so much around the buffer at most.
+inline constexpr size_t kMostHomes = 4;
+inline constexpr double kBufferOverhead = 3 << 20;
+
+// What a buffer needs at least in each API. Contents from the host stay beside it, to restore it.
+inline double NeededBytes(const v1::BufferPlan& plan) {
+  const double bytes = static_cast<double>(plan.count()) * plan.element_bytes();
+  return (FromHost(plan.first()) ? 2 : 1) * bytes + kBufferOverhead;
+}
+
+inline int LaunchesInRun(const v1::VariantPlan& plan) {
+  return plan.setup_size() + plan.launches_size();
+}
+
+inline const v1::Stage& StageOf(const v1::VariantPlan& plan, const v1::LaunchPlan& launch) {
+  return plan.stages(static_cast<int>(launch.stage()));
+}
+
 // Whether nothing has yet ruled the variant out.
 inline bool Runnable(const v1::VariantResult& variant) {
   return variant.status() == v1::VariantResult::STATUS_UNSPECIFIED;

@@ -26,7 +26,7 @@ std::vector<char*> Pointers(std::vector<std::string>& strings) {
 
 absl::StatusOr<pid_t> Spawn(const std::vector<std::string>& command,
                             const std::map<std::string, std::string>& environment,
-                            const std::vector<int>& descriptors) {
+                            const std::vector<int>& descriptors, bool apart) {
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
   posix_spawn_file_actions_init(&actions);
@@ -48,15 +48,15 @@ absl::StatusOr<pid_t> Spawn(const std::vector<std::string>& command,
     posix_spawn_file_actions_adddup2(&actions, copies.back().get(), target);
   }
   posix_spawn_file_actions_addclosefrom_np(&actions, count);
-  posix_spawn_file_actions_addchdir_np(&actions, "/");
+  if (apart) posix_spawn_file_actions_addchdir_np(&actions, "/");
 
   sigset_t signals;
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes,
-                           POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(&attributes, (apart ? POSIX_SPAWN_SETSID : 0) | POSIX_SPAWN_SETSIGMASK |
+                                            POSIX_SPAWN_SETSIGDEF);
 
   std::vector<std::string> arguments = command;
   std::vector<std::string> variables;

@@ -12,6 +12,7 @@ endfunction()
 # These need no driver, so they also run under the sanitizers.
 gpucmp_tests(unit_tests
   client/report_test.cc
+  client/sweep_test.cc
   common/job/expression_test.cc
   common/job/headers_test.cc
   common/job/job_file_test.cc
@@ -21,14 +22,16 @@ gpucmp_tests(unit_tests
   common/text_test.cc
   server/backend/host_test.cc
   server/daemon/audit_test.cc
+  server/daemon/data_store_test.cc
   server/daemon/device_queue_test.cc
+  server/daemon/flags_test.cc
   server/daemon/guards_test.cc
   server/daemon/planner_test.cc
   server/daemon/requests_test.cc
   server/daemon/vetting_test.cc
   server/worker/checks_test.cc
   server/worker/program_cache_test.cc)
-target_link_libraries(unit_tests PRIVATE gpucmp_report)
+target_link_libraries(unit_tests PRIVATE gpucmp_commands)
 target_compile_definitions(unit_tests PRIVATE GPUCMP_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 gpucmp_tests(driver_tests
@@ -36,7 +39,7 @@ gpucmp_tests(driver_tests
   server/worker/data_test.cc
   server/worker/in_turn_test.cc)
 if(GPUCMP_HAS_CUDA)
-  target_sources(driver_tests PRIVATE server/backend/nvrtc_test.cc)
+  target_sources(driver_tests PRIVATE server/backend/cuda_compiler_test.cc)
   target_link_libraries(driver_tests PRIVATE gpucmp_cuda)
 endif()
 

@@ -109,12 +109,11 @@ def channel():
     """Opens a gRPC channel as another program than gpucmp would."""
     with ExitStack() as stack:
 
-        def connect(address, credentials=None, *more):
+        def connect(address, credentials=None):
             options = [
                 ("grpc.enable_http_proxy", 0),
                 ("grpc.default_authority", "localhost"),
                 ("grpc.use_local_subchannel_pool", 1),
-                *more,
             ]
             if credentials:
                 return stack.enter_context(grpc.secure_channel(address, credentials, options))

@@ -1,5 +1,5 @@
 gpucmp_library(gpucmp_commands
-  SOURCES certs.cc commands.cc devices.cc doctor.cc drain.cc job_bounds.cc list.cc requests.cc run.cc
-    status.cc stop.cc
-  PUBLIC gpucmp_farm gpucmp_report
-  PRIVATE gpucmp_certs gpucmp_job)
+  SOURCES certs.cc collector.cc commands.cc devices.cc doctor.cc drain.cc init.cc job_bounds.cc list.cc
+    requests.cc run.cc status.cc stop.cc sweep_option.cc
+  PUBLIC gpucmp_data gpucmp_farm gpucmp_report
+  PRIVATE gpucmp_certs gpucmp_init)

@@ -20,12 +20,22 @@ struct CertsOptions {
   int days = 730;
 };
 
+struct InitOptions {
+  std::vector<std::string> sources;
+  std::vector<std::string> kernels;
+  std::vector<std::string> defines;
+  std::vector<std::string> include_dirs;
+};
+
 // The command line, as typed.
 struct Options {
   Targets targets;
   bool json = false;
   std::vector<std::string> jobs;
   std::vector<std::string> set;
+  std::vector<std::string> sweeps;
+  std::vector<std::string> toolkits;
+  bool cold = false;
   std::string device;
   std::string cache;
   std::string timeout;
@@ -36,10 +46,13 @@ struct Options {
   std::vector<std::string> allow;
   std::string threshold;
   std::string output;
+  std::string save_outputs;
   CertsOptions certs;
+  InitOptions init;
 };
 
 absl::StatusOr<Exit> RunCommand(const Options& options);
+absl::StatusOr<Exit> InitCommand(const Options& options);
 absl::StatusOr<Exit> ListCommand(const Options& options);
 absl::StatusOr<Exit> DevicesCommand(const Options& options);
 absl::StatusOr<Exit> DoctorCommand(const Options& options);

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
+#include "common/status_macros.h"
 
 namespace gpucmp {
 namespace {
@@ -33,21 +34,30 @@ bool InPlainView(const fs::path& file, const fs::path& folder) {
 
 }  // namespace
 
-FileReader WithinBounds(const fs::path& job_file, const std::vector<std::string>& allowed) {
+PathCheck BoundsOf(const fs::path& job_file, const Options& options) {
+  if (options.targets.on.empty()) return [](const fs::path& path) { return path; };
   const fs::path folder = Real(job_file.has_parent_path() ? job_file.parent_path() : ".");
-  return [job_file, folder, tree = WorkTreeOf(folder), allowed](
-             const fs::path& path, size_t limit) -> absl::StatusOr<std::string> {
-    const fs::path file = Real(path);
-    if (file.empty() || path == job_file) return ReadFile(path, limit);
+  return [job_file, folder, tree = WorkTreeOf(folder),
+          allowed = options.allow](const fs::path& path) -> absl::StatusOr<fs::path> {
+    fs::path file = Real(path);
+    if (file.empty() || path == job_file) return path;
     if (InPlainView(file, folder) || InPlainView(file, tree) ||
         std::ranges::any_of(allowed,
                             [&](const std::string& more) { return IsWithin(file, Real(more)); })) {
-      return ReadFile(file, limit);
+      return file;
     }
     return absl::PermissionDeniedError(
         absl::StrCat(file.string(), " is hidden, or outside of the job's folder and its git work ",
                      "tree, so it is not sent to the daemon; if you trust the job, add --allow ",
                      file.parent_path().string()));
+  };
+}
+
+FileReader ReaderWithin(PathCheck bounds) {
+  return [bounds = std::move(bounds)](const fs::path& path,
+                                      size_t limit) -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const fs::path file, bounds(path));
+    return ReadFile(file, limit);
   };
 }
 

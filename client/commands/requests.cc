@@ -7,7 +7,6 @@
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "client/commands/job_bounds.h"
-#include "common/files.h"
 #include "common/job/job_file.h"
 #include "common/job/limits.h"
 #include "common/job/number.h"
@@ -18,7 +17,32 @@
 namespace gpucmp {
 namespace {
 
-absl::StatusOr<v1::BenchmarkRequest> WithoutJob(const Options& options) {
+// A bare word is always a built-in job, so that a command means the same in every folder.
+absl::Status SetJob(const std::string& name, const Options& options, Submission& submission) {
+  v1::BenchmarkRequest& request = submission.request;
+  if (name.find_first_of("./") == std::string::npos) {
+    request.set_builtin(ValidUtf8(name));
+    return absl::OkStatus();
+  }
+  std::filesystem::path path = name;
+  if (std::error_code ignored; is_directory(path, ignored)) path /= "job.toml";
+  if (KindOfSource(path).first != v1::API_UNSPECIFIED) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        name,
+        " is a kernel's source; run takes a job file that names it, which gpucmp init writes"));
+  }
+  const PathCheck bounds = BoundsOf(path, options);
+  ASSIGN_OR_RETURN(*request.mutable_job(), LoadJobFile(path, ReaderWithin(bounds)));
+  ASSIGN_OR_RETURN(submission.files, OpenInputFiles(*request.mutable_job(), bounds));
+  if (request.ByteSizeLong() <= limits::kRequestBytes) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat(path.string(), ": with each variant's source and headers, a job takes at most ",
+                   FormatBytes(limits::kRequestBytes)));
+}
+
+}  // namespace
+
+absl::StatusOr<v1::BenchmarkRequest> RequestWithoutJob(const Options& options) {
   v1::BenchmarkRequest request;
   for (const std::string& assignment : options.set) {
     const std::pair<std::string, std::string> sides =
@@ -34,6 +58,9 @@ absl::StatusOr<v1::BenchmarkRequest> WithoutJob(const Options& options) {
   v1::Settings& settings = *request.mutable_settings();
   if (options.cache == "warm") settings.set_cache(v1::Settings::WARM);
   settings.set_anyway(options.anyway);
+  settings.set_fresh_processes(options.cold);
+  settings.set_send_outputs(!options.save_outputs.empty());
+  for (const std::string& version : options.toolkits) request.add_toolkits(ValidUtf8(version));
   for (const auto& [text, flag, set] :
        {std::tuple{&options.timeout, "--timeout", &v1::Settings::set_timeout_s},
         {&options.max_time, "--max-time", &v1::Settings::set_max_time_s},
@@ -50,36 +77,12 @@ absl::StatusOr<v1::BenchmarkRequest> WithoutJob(const Options& options) {
   return request;
 }
 
-// A bare word is always a built-in job, so that a command means the same in every folder.
-absl::Status SetJob(const std::string& name, const Options& options,
-                    v1::BenchmarkRequest& request) {
-  if (name.find_first_of("./") == std::string::npos) {
-    request.set_builtin(ValidUtf8(name));
-    return absl::OkStatus();
-  }
-  std::filesystem::path path = name;
-  if (std::error_code ignored; is_directory(path, ignored)) path /= "job.toml";
-  if (const std::string extension = absl::AsciiStrToLower(path.extension().string());
-      extension == ".cu" || extension == ".cl") {
-    return absl::InvalidArgumentError(absl::StrCat(
-        name, " is a kernel's source; run takes a job file that names it (see docs/job-file.md)"));
-  }
-  const FileReader read = options.targets.on.empty() ? ReadFile : WithinBounds(path, options.allow);
-  ASSIGN_OR_RETURN(*request.mutable_job(), LoadJobFile(path, read));
-  if (request.ByteSizeLong() <= limits::kRequestBytes) return absl::OkStatus();
-  return absl::InvalidArgumentError(
-      absl::StrCat(path.string(), ": with each variant's source and headers, a job takes at most ",
-                   FormatBytes(limits::kRequestBytes)));
-}
-
-}  // namespace
-
-absl::StatusOr<std::vector<v1::BenchmarkRequest>> MakeRequests(const Options& options) {
-  ASSIGN_OR_RETURN(const v1::BenchmarkRequest shared, WithoutJob(options));
-  std::vector<v1::BenchmarkRequest> requests;
+absl::StatusOr<std::vector<Submission>> MakeSubmissions(const Options& options) {
+  ASSIGN_OR_RETURN(const v1::BenchmarkRequest shared, RequestWithoutJob(options));
+  std::vector<Submission> submissions;
   for (const std::string& job : options.jobs)
-    RETURN_IF_ERROR(SetJob(job, options, requests.emplace_back(shared)));
-  return requests;
+    RETURN_IF_ERROR(SetJob(job, options, submissions.emplace_back(Submission{shared, {}})));
+  return submissions;
 }
 
 absl::StatusOr<std::optional<double>> ParseThreshold(const std::string& text) {

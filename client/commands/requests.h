@@ -4,12 +4,22 @@
 #include <vector>
 
 #include "client/commands/commands.h"
+#include "client/data/input_files.h"
 #include "gpucmp/v1/service.pb.h"
 
 namespace gpucmp {
 
-// One request for each job of the command line, with its files read.
-absl::StatusOr<std::vector<v1::BenchmarkRequest>> MakeRequests(const Options& options);
+// A request, and the data files that a daemon may ask for.
+struct Submission {
+  v1::BenchmarkRequest request;
+  std::vector<InputFile> files;
+};
+
+// What the command line says of every job.
+absl::StatusOr<v1::BenchmarkRequest> RequestWithoutJob(const Options& options);
+
+// One for each job of the command line, with its files read.
+absl::StatusOr<std::vector<Submission>> MakeSubmissions(const Options& options);
 
 // "3%" as 0.03; nothing for empty text.
 absl::StatusOr<std::optional<double>> ParseThreshold(const std::string& text);

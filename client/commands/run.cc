@@ -1,117 +1,139 @@
 #include <csignal>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/commands/collector.h"
 #include "client/commands/commands.h"
 #include "client/commands/requests.h"
+#include "client/commands/sweep_option.h"
 #include "client/farm/daemon.h"
 #include "client/farm/interrupt.h"
-#include "client/report/answer.h"
 #include "client/report/console.h"
-#include "client/report/run_file.h"
-#include "client/report/summary.h"
+#include "common/spelling.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "common/units.h"
 
 namespace gpucmp {
 namespace {
 
-// Saves and shows results as they arrive. A file or stream that fails does not stop the other.
-class Collector {
+std::string Label(const Point& point) {
+  return absl::StrJoin(point, ",", absl::PairFormatter("="));
+}
+
+// One job on one daemon.
+class JobRun {
  public:
-  Collector(bool json, std::optional<double> threshold, std::optional<RunFile> file)
-      : json_(json), threshold_(threshold), file_(std::move(file)) {}
+  JobRun(const Daemon& daemon, const Submission& submission, Collector& collector)
+      : daemon_(daemon),
+        files_(submission.files),
+        request_(submission.request),
+        job_(request_.has_job() ? request_.job().name() : request_.builtin()),
+        collector_(collector) {}
 
-  void Add(v1::Result result) {
-    v1::Run part;
-    *part.add_results() = std::move(result);
-    Keep(part);
-    const v1::Result& added = part.results(0);
-    if (json_) {
-      for (const std::string& note : Notes(added, threshold_))
-        Note(absl::StrCat(added.job(), ": ", note));
-    } else {
-      printing_.Update(Print(
-          absl::StrCat(run_.results_size() > 1 ? "\n" : "", RenderSummary(added, threshold_))));
-    }
-  }
-
-  void Add(const v1::Failure& failure) {
-    v1::Run part;
-    *part.add_failures() = failure;
-    Keep(part);
-    Note(failure.message());
-  }
-
-  void Add(const std::string& job, const absl::Status& error) {
-    v1::Failure failure;
-    failure.set_job(job);
-    failure.set_kind(ExitFor(error) == Exit::kBadInput ? v1::Failure::BAD_INPUT
-                                                       : v1::Failure::INCOMPLETE);
-    failure.set_message(ValidUtf8(error.message()));
-    Add(failure);
-  }
-
-  Exit Finish() {
-    ShowProgress("");
-    if (file_ && saving_.ok()) saving_ = file_->Finish(run_);
-    if (json_) printing_.Update(Print(ToJson(run_)));
-    Exit exit = ExitFor(run_, threshold_);
-    for (const absl::Status& status : {saving_, printing_}) {
+  // An error that is not the point's own is told once, not for every point.
+  void Run(const std::vector<Point>& points) {
+    std::vector<std::pair<absl::Status, std::vector<std::string>>> errors;
+    for (const Point& point : points) {
+      absl::Status status = InterruptSignal() == 0 ? RunPoint(point) : absl::CancelledError("");
       if (status.ok()) continue;
-      Note(status.message());
-      exit = Combine(exit, Exit::kIncomplete);
+      if (InterruptSignal() != 0) status = absl::CancelledError(job_ + ": interrupted");
+      if (errors.empty() || errors.back().first != status) errors.push_back({status, {}});
+      errors.back().second.push_back(Label(point));
     }
-    return exit;
+    collector_.EndJob();
+    for (const auto& [error, labels] : errors) {
+      const std::string where = labels.size() == points.size() ? ""
+                                : labels.size() == 1
+                                    ? absl::StrCat("at ", labels[0], ": ")
+                                    : absl::StrCat("from ", labels[0], " to ", labels.back(), ": ");
+      v1::Failure failure;
+      failure.set_job(job_);
+      failure.set_kind(ExitFor(error) == Exit::kBadInput ? v1::Failure::BAD_INPUT
+                                                         : v1::Failure::INCOMPLETE);
+      failure.set_message(ValidUtf8(absl::StrCat(where, error.message())));
+      collector_.Add(failure);
+    }
   }
 
  private:
-  void Keep(v1::Run& part) {
-    part.set_format(kRunFormat);
-    if (file_ && saving_.ok()) saving_ = file_->Add(part);
-    run_.MergeFrom(part);
+  absl::Status RunPoint(const Point& point) {
+    for (const auto& [name, value] : point) (*request_.mutable_set())[name] = value;
+    const auto on_event = std::bind_front(&JobRun::Take, this, Label(point));
+    absl::Status status = daemon_.Benchmark(request_, on_event);
+    if (!absl::IsNotFound(status) || files_.empty()) return status;
+    for (const InputFile& file : files_) {
+      ShowProgress(absl::StrCat(job_, ": sending ", file.path.filename().string(), ", ",
+                                FormatBytes(static_cast<double>(file.values.size()))));
+      RETURN_IF_ERROR(daemon_.Upload(file.hash, file.values));
+    }
+    return daemon_.Benchmark(request_, on_event);
   }
 
-  bool json_;
-  std::optional<double> threshold_;
-  std::optional<RunFile> file_;
-  v1::Run run_;
-  absl::Status saving_;
-  absl::Status printing_;
+  void Take(const std::string& point, v1::BenchmarkResponse& event) {
+    const std::string place = point.empty() ? "" : absl::StrCat("at ", point, ": ");
+    if (event.has_progress()) {
+      (event.progress().waiting() ? ShowWaiting : ShowProgress)(
+          absl::StrCat(job_, ": ", place, event.progress().text()));
+    } else if (event.has_result()) {
+      collector_.Add(std::move(*event.mutable_result()));
+    } else if (event.has_failure()) {
+      event.mutable_failure()->mutable_message()->insert(0, place);
+      collector_.Add(event.failure());
+    } else if (event.has_output()) {
+      std::vector<std::string> words = {job_};
+      if (request_.every_gpu() || absl::EqualsIgnoreCase(request_.device(), "all"))
+        words.insert(words.end(), {event.output().host(), absl::StrCat(event.output().device())});
+      if (!point.empty()) words.push_back(point);
+      collector_.Add(words, event.output());
+    }
+  }
+
+  const Daemon& daemon_;
+  const std::vector<InputFile>& files_;
+  v1::BenchmarkRequest request_;
+  const std::string job_;
+  Collector& collector_;
 };
 
-void RunJob(const Daemon& daemon, const v1::BenchmarkRequest& request, Collector& collector) {
-  const std::string& job = request.has_job() ? request.job().name() : request.builtin();
-  const absl::Status interrupted = absl::CancelledError(absl::StrCat(job, ": interrupted"));
-  if (InterruptSignal() != 0) return collector.Add(job, interrupted);
-  const absl::Status status = daemon.Benchmark(request, [&](v1::BenchmarkResponse& event) {
-    if (event.has_progress()) {
-      (event.progress().waiting() ? ShowWaiting
-                                  : ShowProgress)(absl::StrCat(job, ": ", event.progress().text()));
-    }
-    if (event.has_result()) collector.Add(std::move(*event.mutable_result()));
-    if (event.has_failure()) collector.Add(event.failure());
-  });
-  if (!status.ok()) collector.Add(job, InterruptSignal() != 0 ? interrupted : status);
+absl::Status OpenFiles(const Options& options, const std::vector<Submission>& submissions,
+                       Collector::Settings& settings) {
+  if (!options.output.empty()) {
+    ASSIGN_OR_RETURN(RunFile file, RunFile::Create(options.output));
+    settings.file.emplace(std::move(file));
+  }
+  if (options.save_outputs.empty()) return absl::OkStatus();
+  std::vector<std::filesystem::path> inputs;
+  for (const Submission& submission : submissions) {
+    for (const InputFile& file : submission.files) inputs.push_back(file.path);
+  }
+  ASSIGN_OR_RETURN(OutputFiles outputs, OutputFiles::Create(options.save_outputs, inputs));
+  settings.outputs.emplace(std::move(outputs));
+  return absl::OkStatus();
 }
 
 }  // namespace
 
 absl::StatusOr<Exit> RunCommand(const Options& options) {
-  ASSIGN_OR_RETURN(const std::optional<double> threshold, ParseThreshold(options.threshold));
-
-  ASSIGN_OR_RETURN(const std::vector<v1::BenchmarkRequest> requests, MakeRequests(options));
+  Collector::Settings settings;
+  settings.json = options.json;
+  ASSIGN_OR_RETURN(settings.threshold, ParseThreshold(options.threshold));
+  ASSIGN_OR_RETURN(const std::vector<Point> points, ParseSweeps(options.sweeps));
+  settings.swept = Keys(points[0]);
+  ASSIGN_OR_RETURN(const std::vector<Submission> submissions, MakeSubmissions(options));
+  for (const std::string& name : settings.swept) {
+    if (submissions[0].request.set().contains(name))
+      return absl::InvalidArgumentError(name + " is given to both --set and --sweep");
+  }
   CatchInterrupts();
   ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Daemon::Resolve(options.targets));
   // A reader that leaves early, as head does, must not cost the saved run.
   std::signal(SIGPIPE, SIG_IGN);
-  std::optional<RunFile> file;
-  if (!options.output.empty()) {
-    ASSIGN_OR_RETURN(RunFile created, RunFile::Create(options.output));
-    file.emplace(std::move(created));
-  }
-  Collector collector(options.json, threshold, std::move(file));
-  for (const v1::BenchmarkRequest& request : requests) {
-    for (const Daemon& daemon : daemons) RunJob(daemon, request, collector);
+  RETURN_IF_ERROR(OpenFiles(options, submissions, settings));
+  Collector collector(std::move(settings));
+  for (const Submission& submission : submissions) {
+    for (const Daemon& daemon : daemons) JobRun(daemon, submission, collector).Run(points);
   }
   return collector.Finish();
 }

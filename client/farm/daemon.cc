@@ -149,6 +149,24 @@ absl::Status Daemon::Benchmark(const v1::BenchmarkRequest& request,
   return Invoke(route_, call, answered);
 }
 
+absl::Status Daemon::Upload(const std::string& hash, absl::string_view values) const {
+  const Call call = [&](Stub& stub, grpc::ClientContext& context) {
+    v1::UploadResponse response;
+    const auto writer = stub.Upload(&context, &response);
+    v1::UploadRequest piece;
+    piece.set_hash(hash);
+    piece.set_bytes(values.size());
+    // A daemon that has the file, or has no room for it, ends the call.
+    for (size_t offset = 0; writer->Write(piece) && offset < values.size();
+         offset += limits::kChunkBytes)
+      piece.set_content(values.data() + offset,
+                        std::min(limits::kChunkBytes, values.size() - offset));
+    writer->WritesDone();
+    return writer->Finish();
+  };
+  return Invoke(route_, call, false);
+}
+
 absl::StatusOr<v1::ListJobsResponse> Daemon::ListJobs() const {
   return Ask(route_, &Stub::ListJobs);
 }

@@ -40,6 +40,7 @@ class Daemon {
 
   absl::Status Benchmark(const v1::BenchmarkRequest& request,
                          const std::function<void(v1::BenchmarkResponse&)>& on_event) const;
+  absl::Status Upload(const std::string& hash, absl::string_view values) const;
   absl::StatusOr<v1::ListJobsResponse> ListJobs() const;
   absl::StatusOr<v1::ListDevicesResponse> ListDevices() const;
   absl::StatusOr<v1::GetStatusResponse> GetStatus() const;

@@ -1,3 +1,4 @@
 gpucmp_library(gpucmp_report
-  SOURCES answer.cc console.cc exit_status.cc inventory.cc queue.cc run_file.cc summary.cc table.cc
+  SOURCES answer.cc console.cc exit_status.cc inventory.cc queue.cc run_file.cc start_summary.cc
+    summary.cc sweep_summary.cc table.cc
   PUBLIC gpucmp_stats)

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "common/stats/verdict.h"
 #include "common/units.h"
 
@@ -13,20 +14,19 @@ namespace {
 using Comparison = v1::Comparison;
 using VariantResult = v1::VariantResult;
 
-// Such as "is 1.67x faster than cuda (1.66–1.67)"; percentages for a small gap.
-std::string Gap(const Comparison& comparison) {
+// Such as "1.67x faster" and " (1.66–1.67)"; percentages for a small gap.
+std::pair<std::string, std::string> Gap(const Comparison& comparison) {
   const bool faster = comparison.verdict() == Comparison::FASTER;
-  const std::string than =
-      absl::StrCat(faster ? " faster than " : " slower than ", comparison.baseline());
-  if (!comparison.has_ratio()) {
-    return absl::StrCat("is ", FormatDuration(std::abs(comparison.difference_ns())), than);
-  }
+  const char* const way = faster ? " faster" : " slower";
+  if (!comparison.has_ratio())
+    return {FormatDuration(std::abs(comparison.difference_ns())) + way, ""};
   const double factor = faster ? 1 / comparison.ratio() : comparison.ratio();
   const double low = faster ? 1 / comparison.ratio_high() : comparison.ratio_low();
   const double high = faster ? 1 / comparison.ratio_low() : comparison.ratio_high();
-  if (factor >= 1.1) return absl::StrFormat("is %.2fx%s (%.2f–%.2f)", factor, than, low, high);
-  return absl::StrFormat("is %.1f%%%s (%.1f–%.1f%%)", 100 * (factor - 1), than, 100 * (low - 1),
-                         100 * (high - 1));
+  if (factor >= 1.1)
+    return {absl::StrFormat("%.2fx%s", factor, way), absl::StrFormat(" (%.2f–%.2f)", low, high)};
+  return {absl::StrFormat("%.1f%%%s", 100 * (factor - 1), way),
+          absl::StrFormat(" (%.1f–%.1f%%)", 100 * (low - 1), 100 * (high - 1))};
 }
 
 std::string Times(const v1::Result& result, const Comparison& comparison) {
@@ -40,8 +40,11 @@ std::string Times(const v1::Result& result, const Comparison& comparison) {
               ? "1%."
               : absl::StrCat("the ", FormatDuration(resolution), " that the timers resolve."));
     case Comparison::FASTER:
-    case Comparison::SLOWER:
-      return absl::StrCat(comparison.variant(), " ", Gap(comparison), ".");
+    case Comparison::SLOWER: {
+      const auto [gap, interval] = Gap(comparison);
+      return absl::StrCat(comparison.variant(), " is ", gap, " than ", comparison.baseline(),
+                          interval, ".");
+    }
     case Comparison::INCONCLUSIVE:
       return absl::StrCat("No verdict on ", both,
                           comparison.has_ratio()
@@ -99,13 +102,29 @@ void AddThresholdNotes(const v1::Result& result, double threshold,
 
 }  // namespace
 
+bool BothRan(const v1::Result& result, const Comparison& comparison) {
+  return VariantNamed(result, comparison.baseline()).status() == VariantResult::OK &&
+         VariantNamed(result, comparison.variant()).status() == VariantResult::OK;
+}
+
+std::string ShortVerdict(const Comparison& comparison) {
+  switch (comparison.verdict()) {
+    case Comparison::SAME:
+      return "the same";
+    case Comparison::FASTER:
+    case Comparison::SLOWER:
+      return Gap(comparison).first;
+    case Comparison::INCONCLUSIVE:
+      return "undecided";
+    default:
+      return "not comparable";
+  }
+}
+
 std::vector<std::string> Answers(const v1::Result& result) {
-  const auto ran = [&](const std::string& name) {
-    return VariantNamed(result, name).status() == VariantResult::OK;
-  };
   std::vector<std::string> answers;
   for (const Comparison& comparison : result.comparisons()) {
-    if (ran(comparison.baseline()) && ran(comparison.variant())) {
+    if (BothRan(result, comparison)) {
       answers.push_back(Times(result, comparison) + Outputs(comparison));
     }
   }
@@ -128,6 +147,11 @@ std::vector<std::string> Notes(const v1::Result& result, std::optional<double> t
     if (variant.status() != VariantResult::OK) {
       notes.push_back(absl::StrCat(variant.name(), " ", StatusWords(variant.status()), ": ",
                                    variant.message()));
+    }
+    if (!variant.unused_flags().empty() && variant.status() != VariantResult::SKIPPED) {
+      notes.push_back(absl::StrCat(
+          variant.name(), " has options that do not affect device code, and were set aside: ",
+          absl::StrJoin(variant.unused_flags(), " ")));
     }
     for (const std::string& note : variant.notes())
       notes.push_back(absl::StrCat(variant.name(), " ", note));

@@ -8,6 +8,11 @@
 
 namespace gpucmp {
 
+bool BothRan(const v1::Result& result, const v1::Comparison& comparison);
+
+// What the variant is beside its baseline, such as "1.67x faster".
+std::string ShortVerdict(const v1::Comparison& comparison);
+
 // The answer in words: a sentence or two for each pair that ran.
 std::vector<std::string> Answers(const v1::Result& result);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/stats/starts.h"
 #include "common/stats/verdict.h"
 
 namespace gpucmp {
@@ -31,7 +32,11 @@ Exit ExitFor(const v1::Result& result, std::optional<double> threshold) {
                     result.device().kind() == v1::Device::GPU && !result.settings().anyway();
   Exit exit = !measured || busy || (threshold && result.comparisons().empty()) ? Exit::kIncomplete
                                                                                : Exit::kOk;
-  for (const VariantResult& variant : result.variants()) exit = Combine(exit, ExitFor(variant));
+  for (const VariantResult& variant : result.variants()) {
+    exit = Combine(exit, ExitFor(variant));
+    if (result.settings().fresh_processes() && GetsStarts(variant) && variant.starts().empty())
+      exit = Combine(exit, Exit::kIncomplete);
+  }
   for (const v1::Comparison& comparison : result.comparisons()) {
     const Gate gate = threshold ? JudgeThreshold(result, comparison, *threshold) : Gate::kPassed;
     if (gate == Gate::kSlower || UnequalWork(result, comparison)) return Exit::kFinding;

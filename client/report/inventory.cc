@@ -30,6 +30,10 @@ std::string RenderInventory(const v1::Inventory& inventory) {
               ? absl::StrCat("ready: ", support.version(), "; ", support.compiler())
               : absl::StrCat(support.state() == v1::ApiSupport::BROKEN ? "BROKEN: " : "skipped: ",
                              support.reason()));
+      for (const v1::Toolkit& toolkit : support.toolkits()) {
+        absl::StrAppend(&text, "             toolkit ", toolkit.version(), ": ", toolkit.nvrtc(),
+                        ", ", toolkit.nvcc().empty() ? "no nvcc" : toolkit.nvcc(), "\n");
+      }
     }
   }
   return text;

@@ -2,33 +2,15 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_replace.h"
 #include "client/report/answer.h"
+#include "client/report/start_summary.h"
 #include "client/report/table.h"
 #include "common/spelling.h"
+#include "common/text.h"
 #include "common/units.h"
 
 namespace gpucmp {
 namespace {
-
-std::string Heading(const v1::Result& result) {
-  std::string heading = result.job();
-  for (const std::string& name : Keys(result.params())) {
-    absl::StrAppend(&heading, "  ", name, "=", FormatParameter(result.params().at(name)));
-  }
-  const bool gpu = result.device().kind() == v1::Device::GPU;
-  return absl::StrCat(heading, "  on ", result.host(), ": ", result.device().name(),
-                      gpu ? "" : " (CPU)", ", driver ", result.device().driver(),
-                      gpu && result.settings().cache() == v1::Settings::WARM ? ", warm cache" : "",
-                      "\n");
-}
-
-std::string Paragraph(const std::vector<std::string>& lines) {
-  std::string text = lines.empty() ? "" : "\n";
-  for (const std::string& line : lines)
-    absl::StrAppend(&text, "  ", absl::StrReplaceAll(line, {{"\n", "\n    "}}), "\n");
-  return text;
-}
 
 // Billions in a second, where the time is long enough to divide by.
 std::string Rate(double amount, double ns) {
@@ -58,7 +40,8 @@ Row TimeRow(const v1::Result& result, const v1::VariantResult& variant) {
           share ? absl::StrFormat("%.0f%%", 100 * 1e9 * variant.work_bytes() / ns / peak) : "",
           Rate(variant.work_flops(), ns),
           registers ? absl::StrCat(*registers) : "",
-          spills > 0 ? FormatBytes(spills) : ""};
+          spills > 0 ? FormatBytes(spills) : "",
+          variant.api() == v1::CUDA ? variant.compiler() : ""};
 }
 
 Row CostRow(const v1::VariantResult& variant) {
@@ -73,23 +56,49 @@ Row CostRow(const v1::VariantResult& variant) {
           FormatDuration(variant.floor_ns())};
 }
 
+// Each kernel's share of its pipeline.
+void AddShareRows(const v1::VariantResult& variant, std::vector<Row>& rows) {
+  std::string name = variant.name();
+  for (const v1::LaunchRecord& launch : variant.launches()) {
+    if (!launch.has_share()) continue;
+    rows.push_back({std::exchange(name, ""), OneLine(launch.kernel()), FormatCount(launch.count()),
+                    absl::StrFormat("%.1f%%", 100 * launch.share())});
+  }
+}
+
 }  // namespace
+
+std::string Heading(const v1::Result& result, const std::vector<std::string>& varying) {
+  std::string heading = result.job();
+  for (const std::string& name : Keys(result.params())) {
+    if (std::ranges::count(varying, name) > 0) continue;
+    absl::StrAppend(&heading, "  ", name, "=", FormatParameter(result.params().at(name)));
+  }
+  const bool gpu = result.device().kind() == v1::Device::GPU;
+  return absl::StrCat(heading, "  on ", result.host(), ": ", result.device().name(),
+                      gpu ? "" : " (CPU)", ", driver ", result.device().driver(),
+                      gpu && result.settings().cache() == v1::Settings::WARM ? ", warm cache" : "",
+                      "\n");
+}
 
 std::string RenderSummary(const v1::Result& result, std::optional<double> threshold) {
   std::string text =
       Heading(result) + Paragraph(Answers(result)) + Paragraph(Notes(result, threshold));
-  std::vector<Row> times = {
-      {"", "median", "error", "samples", "GB/s", "of peak", "GFLOP/s", "registers", "spills"}};
+  std::vector<Row> times = {{"", "median", "error", "samples", "GB/s", "of peak", "GFLOP/s",
+                             "registers", "spills", "compiler"}};
   std::vector<Row> costs = {{"left out", "context", "build", "1st launch", "upload", "download",
                              "per launch", "timer floor"}};
+  std::vector<Row> shares = {{"", "kernel", "launches", "share"}};
   for (const v1::VariantResult& variant : result.variants()) {
     if (variant.status() != v1::VariantResult::OK) continue;
     times.push_back(TimeRow(result, variant));
     costs.push_back(CostRow(variant));
+    AddShareRows(variant, shares);
   }
-  if (times.size() > 1)
-    absl::StrAppend(&text, "\n", RenderTable(times, 1), "\n", RenderTable(costs, 1));
-  return text;
+  if (times.size() == 1) return text;
+  return absl::StrCat(text, "\n", RenderTable(times, 1),
+                      shares.size() > 1 ? "\n" + RenderTable(shares, 2) : "", "\n",
+                      RenderTable(costs, 1), RenderStarts(result, "fresh process"));
 }
 
 }  // namespace gpucmp

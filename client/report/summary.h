@@ -2,10 +2,14 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "gpucmp/v1/result.pb.h"
 
 namespace gpucmp {
+
+// A line with the job, the device, and the parameters apart from `varying`.
+std::string Heading(const v1::Result& result, const std::vector<std::string>& varying = {});
 
 // A result for a terminal: the answer first, then notes, times, and costs that are not in them.
 std::string RenderSummary(const v1::Result& result, std::optional<double> threshold);

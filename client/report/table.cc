@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 
 namespace gpucmp {
 namespace {
@@ -32,6 +33,13 @@ std::string RenderTable(const std::vector<Row>& rows, size_t left) {
   std::string text;
   for (const std::string& line : lines)
     absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
+  return text;
+}
+
+std::string Paragraph(const std::vector<std::string>& lines) {
+  std::string text = lines.empty() ? "" : "\n";
+  for (const std::string& line : lines)
+    absl::StrAppend(&text, "  ", absl::StrReplaceAll(line, {{"\n", "\n    "}}), "\n");
   return text;
 }
 

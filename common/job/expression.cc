@@ -12,6 +12,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "common/hash.h"
 #include "common/job/limits.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -76,35 +77,7 @@ absl::Status CheckOperators(absl::string_view text) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Number> Calculate(absl::string_view text, NameLookup lookup) {
-  mu::Parser parser;
-  DefineLanguage(parser);
-  // muparser knows a function only by the parenthesis right after it.
-  std::string tight(text);
-  while (absl::StrReplaceAll({{" (", "("}}, &tight) > 0) {
-  }
-  parser.SetExpr(tight);
-  std::map<std::string, double> values;
-  for (const auto& entry : parser.GetUsedVar()) values[entry.first];
-  for (auto& [name, value] : values) {
-    if (!IsName(name))
-      return absl::InvalidArgumentError(Quote(name) + " is no number that fits a double");
-    ASSIGN_OR_RETURN(value, lookup(name));
-    parser.DefineVar(name, &value);
-  }
-  const double value = parser.Eval();
-  if (parser.GetNumResults() != 1) {
-    return absl::InvalidArgumentError("a comma only separates arguments; write 1.5, or 1_000");
-  }
-  if (!std::isfinite(value)) {
-    return absl::InvalidArgumentError("the result is not a finite number; is a divisor zero?");
-  }
-  return value;
-}
-
-}  // namespace
-
-absl::StatusOr<Number> Evaluate(absl::string_view text, NameLookup lookup) {
+absl::Status CheckLength(absl::string_view text) {
   if (text.size() > limits::kExpressionLength) {
     return absl::InvalidArgumentError(
         absl::StrCat("it is longer than the limit of ", limits::kExpressionLength, " characters"));
@@ -116,22 +89,81 @@ absl::StatusOr<Number> Evaluate(absl::string_view text, NameLookup lookup) {
     return absl::InvalidArgumentError(
         absl::StrCat("parentheses nest at most ", limits::kExpressionDepth, " deep"));
   }
-  // muparser computes in doubles, so a 64-bit literal must not reach it.
-  if (const std::optional<Number> literal = ParseNumber(text); literal && std::isfinite(*literal)) {
-    return *literal;
-  }
-  if (IsName(text)) return lookup(std::string(text));
+  return absl::OkStatus();
+}
+
+double Draw(void* state) {
+  uint64_t& counter = *static_cast<uint64_t*>(state);
+  // Anything closer to 1 would become 1 as a float.
+  return std::min(static_cast<double>(SplitMix(counter++, 0) >> 11) * 0x1p-53, 1 - 0x1p-24);
+}
+
+}  // namespace
+
+Formula::Formula() : parser_(std::make_unique<mu::Parser>()) {}
+
+Formula::~Formula() = default;
+
+absl::StatusOr<std::unique_ptr<Formula>> Formula::Parse(absl::string_view text, bool fill) {
+  RETURN_IF_ERROR(CheckLength(text));
   RETURN_IF_ERROR(CheckOperators(text));
   try {
-    return Calculate(text, lookup);
+    std::unique_ptr<Formula> formula(new Formula);
+    RETURN_IF_ERROR(formula->Read(text, fill));
+    return formula;
   } catch (const mu::ParserError& error) {
     // Its positions count in the text with spaces removed.
     const absl::string_view cause = error.GetMsg();
     return absl::InvalidArgumentError(absl::StrCat(
         ValidUtf8(cause.substr(
             0, std::min(cause.find(" found at position"), cause.find(" at position")))),
-        "; expressions have + - * / %, comparisons, ? :, and ", absl::StrJoin(kFunctions, ", ")));
+        "; expressions have + - * / %, comparisons, ? :, and ", absl::StrJoin(kFunctions, ", "),
+        fill ? ", random()" : ""));
   }
+}
+
+absl::Status Formula::Read(absl::string_view text, bool fill) {
+  DefineLanguage(*parser_);
+  if (fill) parser_->DefineFunUserData("random", Draw, &random_state_, false);
+  // muparser knows a function only by the parenthesis right after it.
+  std::string tight(text);
+  while (absl::StrReplaceAll({{" (", "("}}, &tight) > 0) {
+  }
+  parser_->SetExpr(tight);
+  for (const auto& entry : parser_->GetUsedVar()) names_[entry.first];
+  for (auto& [name, value] : names_) {
+    if (!IsName(name))
+      return absl::InvalidArgumentError(Quote(name) + " is no number that fits a double");
+    parser_->DefineVar(name, &value);
+  }
+  // It makes its byte code now, and throws no more afterwards.
+  parser_->Eval();
+  if (parser_->GetNumResults() == 1) return absl::OkStatus();
+  return absl::InvalidArgumentError("a comma only separates arguments; write 1.5, or 1_000");
+}
+
+double Formula::Value(uint64_t seed) {
+  random_state_ = seed;
+  return parser_->Eval();
+}
+
+absl::StatusOr<Number> Evaluate(absl::string_view text, NameLookup lookup, Formulas& known) {
+  auto found = known.find(std::string_view(text.data(), text.size()));
+  if (found == known.end()) {
+    RETURN_IF_ERROR(CheckLength(text));
+    // muparser computes in doubles, so a 64-bit literal must not reach it.
+    if (const std::optional<Number> literal = ParseNumber(text); literal && std::isfinite(*literal))
+      return *literal;
+    if (IsName(text)) return lookup(std::string(text));
+    ASSIGN_OR_RETURN(std::unique_ptr<Formula> formula, Formula::Parse(text));
+    found = known.emplace(std::string(text), std::move(formula)).first;
+  }
+  for (auto& [name, value] : found->second->names()) {
+    ASSIGN_OR_RETURN(value, lookup(name));
+  }
+  const double value = found->second->Value();
+  if (std::isfinite(value)) return value;
+  return absl::InvalidArgumentError("the result is not a finite number; is a divisor zero?");
 }
 
 bool IsName(absl::string_view text) {

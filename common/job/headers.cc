@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -102,6 +104,12 @@ absl::StatusOr<v1::Headers> FindHeaders(const fs::path& source, const std::strin
                                         std::vector<fs::path> include_dirs,
                                         const FileReader& read) {
   const fs::path folder = source.has_parent_path() ? source.parent_path() : ".";
+  // Pasted flags often name the system's or a toolkit's headers. The daemon's host has its own.
+  std::erase_if(include_dirs, [&](const fs::path& other) {
+    return std::ranges::any_of(std::array{"cuda_runtime_api.h", "stdio.h"}, [&](const char* name) {
+      return !absl::IsNotFound(read(other / name, 0).status());
+    });
+  });
   include_dirs.insert(include_dirs.begin(), folder);
   Search search(std::move(include_dirs), read);
   RETURN_IF_ERROR(search.Scan(folder / source.filename(), content));

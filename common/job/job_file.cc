@@ -6,11 +6,11 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/job/data_table.h"
 #include "common/job/headers.h"
 #include "common/job/limits.h"
 #include "common/job/options.h"
 #include "common/job/table_reader.h"
-#include "common/spelling.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 
@@ -25,54 +25,37 @@ void ReadExpressionMap(const TableReader& table, ExpressionMap& map) {
   }
 }
 
-template <typename Enum>
-Enum ReadChoice(const TableReader& table, const std::string& key,
-                const std::map<std::string, Enum>& choices) {
-  const std::string word = table.String(key);
-  if (const auto choice = choices.find(absl::AsciiStrToLower(word)); choice != choices.end()) {
-    return choice->second;
-  }
-  table.Fail(key, absl::StrCat("unknown ", key, " ", Quote(word), Suggest(word, Keys(choices))));
-  return {};
-}
+using Launches = google::protobuf::RepeatedPtrField<v1::Launch>;
 
-void ReadBuffer(const TableReader& table, v1::Buffer& buffer) {
-  table.Require("count", "count = \"n\" for a buffer, or value = 1 for a scalar");
-  if (auto count = table.Expression("count")) *buffer.mutable_count() = *count;
-  if (auto fill = table.Expression("fill")) *buffer.mutable_fill() = *fill;
-  if (auto rtol = table.Expression("rtol")) *buffer.mutable_rtol() = *rtol;
-  if (auto atol = table.Expression("atol")) *buffer.mutable_atol() = *atol;
-  buffer.set_role(v1::Buffer::IN);
-  if (table.Has("role")) {
-    buffer.set_role(ReadChoice<v1::Buffer::Role>(table, "role",
-                                                 {{"in", v1::Buffer::IN},
-                                                  {"out", v1::Buffer::OUT},
-                                                  {"inout", v1::Buffer::INOUT},
-                                                  {"scratch", v1::Buffer::SCRATCH}}));
-  }
-}
-
-void ReadData(const TableReader& table, v1::Data& data) {
-  table.Allow({"type", "count", "role", "fill", "rtol", "atol", "value"},
-              {"file", "expect", "compare", "fields", "local"});
-  table.Require("type", "type = \"float\"");
-  data.set_line(table.Line());
-  data.set_type(table.String("type"));
-  const std::optional<v1::Expression> value = table.Expression("value");
-  if (!value) return ReadBuffer(table, *data.mutable_buffer());
-  *data.mutable_scalar() = *value;
-  for (const std::string& key : table.Keys()) {
-    if (key != "type" && key != "value") {
-      table.Fail(key, absl::StrCat(table.Name(), " has a value, so it is a scalar and takes no ",
-                                   key, "; to set a buffer's contents, write fill"));
-    }
-  }
+void ReadLoop(const TableReader& table, v1::Launch& launch) {
+  const TableReader loop = table.Table("for");
+  const std::vector<std::string> variables = loop.Keys();
+  if (variables.size() > 1)
+    table.Fail("for",
+               R"(a loop has one variable; for two, count to "n * m" and use % and floor())");
+  launch.clear_loop();
+  if (variables.empty()) return;
+  launch.mutable_loop()->set_variable(variables[0]);
+  if (auto count = loop.Expression(variables[0])) *launch.mutable_loop()->mutable_count() = *count;
 }
 
 // Sets the keys that `table` has and leaves the others, which is how a variant overrides them.
 void ReadLaunch(const TableReader& table, v1::Launch& launch) {
-  table.Allow({"kernel", "args", "threads", "grid", "group", "shared_bytes"},
-              {"for", "swap", "symbols"});
+  table.Allow(
+      {"kernel", "args", "threads", "grid", "group", "shared_bytes", "for", "swap", "symbols"});
+  if (table.Has("for")) ReadLoop(table, launch);
+  if (table.Has("swap")) {
+    const std::vector<std::string> names = table.Strings("swap");
+    launch.mutable_swap()->Assign(names.begin(), names.end());
+    launch.set_swap_line(table.Line("swap"));
+  }
+  if (table.Has("symbols")) {
+    const TableReader symbols = table.Table("symbols");
+    launch.clear_symbols();
+    for (const std::string& name : symbols.Keys())
+      (*launch.mutable_symbols())[name] = symbols.String(name);
+    launch.set_symbols_line(table.Line("symbols"));
+  }
   if (table.Has("kernel")) {
     launch.set_kernel(table.String("kernel"));
     launch.set_kernel_line(table.Line("kernel"));
@@ -95,31 +78,34 @@ void ReadLaunch(const TableReader& table, v1::Launch& launch) {
   if (auto bytes = table.Expression("shared_bytes")) *launch.mutable_shared_bytes() = *bytes;
 }
 
-// Applies the `launch` key of the job or of a variant to the launches so far.
-void ReadLaunches(const TableReader& owner, v1::Variant& variant) {
-  if (const std::vector<TableReader> list = owner.TableArray("launch"); !list.empty()) {
-    variant.clear_launches();
-    for (const TableReader& table : list) ReadLaunch(table, *variant.add_launches());
-  } else if (owner.Has("launch")) {
-    if (variant.launches().empty()) variant.add_launches();
-    for (v1::Launch& launch : *variant.mutable_launches())
-      ReadLaunch(owner.Table("launch"), launch);
+// Applies the `launch` or `setup` key of the job or of a variant to the launches so far.
+void ReadLaunches(const TableReader& owner, const std::string& key, Launches& launches) {
+  if (owner.HasList(key)) {
+    launches.Clear();
+    for (const TableReader& table : owner.TableArray(key)) ReadLaunch(table, *launches.Add());
+  } else if (owner.Has(key)) {
+    if (launches.empty()) launches.Add();
+    for (v1::Launch& launch : launches) ReadLaunch(owner.Table(key), launch);
   }
+}
+
+// The keys that the job and its variants both have.
+void ReadShared(const TableReader& owner, v1::Variant& variant) {
+  ReadExpressionMap(owner.Table("defines"), *variant.mutable_defines());
+  ReadLaunches(owner, "launch", *variant.mutable_launches());
+  ReadLaunches(owner, "setup", *variant.mutable_setup());
 }
 
 void ReadSource(const TableReader& table, const std::filesystem::path& folder,
                 const FileReader& read, v1::Variant& variant) {
   table.Require("source", "source = \"kernel.cu\"");
   const std::filesystem::path path = (folder / table.String("source")).lexically_normal();
-  const std::string extension = absl::AsciiStrToLower(path.extension().string());
-  if (extension == ".ptx" || extension == ".cubin") {
-    table.Fail("source", absl::StrCat(extension, " sources are not supported by this version"));
-  } else if (table.Has("api")) {
-    variant.set_api(
-        ReadChoice<v1::Api>(table, "api", {{"cuda", v1::CUDA}, {"opencl", v1::OPENCL}}));
-  } else if (extension == ".cu" || extension == ".cl") {
-    variant.set_api(extension == ".cu" ? v1::CUDA : v1::OPENCL);
-  } else {
+  const auto [api, format] = KindOfSource(path);
+  variant.mutable_source()->set_format(format);
+  variant.set_api(table.Has("api")
+                      ? table.Choice<v1::Api>("api", {{"cuda", v1::CUDA}, {"opencl", v1::OPENCL}})
+                      : api);
+  if (variant.api() == v1::API_UNSPECIFIED) {
     table.Fail("source", absl::StrCat("the name ", Quote(table.String("source")),
                                       R"( does not tell the API; add api = "cuda" or "opencl")"));
   }
@@ -141,6 +127,7 @@ void ReadHeaders(const TableReader& table, const std::filesystem::path& folder,
     include_dirs.push_back(folder / name);
   for (const std::string& name : TakeIncludeDirs(*variant.mutable_options()))
     include_dirs.push_back(folder / name);
+  if (variant.source().format() != v1::Source::FORMAT_UNSPECIFIED) return;
   absl::StatusOr<v1::Headers> headers = FindHeaders(
       folder / table.String("source"), variant.source().content(), std::move(include_dirs), read);
   if (!headers.ok()) return table.Fail("source", headers.status().message());
@@ -150,8 +137,7 @@ void ReadHeaders(const TableReader& table, const std::filesystem::path& folder,
 void ReadVariants(const TableReader& root, const std::filesystem::path& folder,
                   const FileReader& read, v1::Job& job) {
   v1::Variant shared;
-  ReadExpressionMap(root.Table("defines"), *shared.mutable_defines());
-  ReadLaunches(root, shared);
+  ReadShared(root, shared);
   const TableReader variants = root.Table("variants");
   const std::vector<std::string> names = variants.Keys();
   if (names.size() > limits::kVariants) {
@@ -160,17 +146,19 @@ void ReadVariants(const TableReader& root, const std::filesystem::path& folder,
   }
   for (const std::string& name : names) {
     const TableReader table = variants.Table(name);
-    table.Allow({"source", "api", "options", "defines", "params", "launch", "include_dirs"},
-                {"compiler", "toolkit"});
+    table.Allow({"source", "api", "options", "defines", "params", "launch", "setup", "include_dirs",
+                 "compiler", "toolkit"});
     v1::Variant& variant = *job.add_variants() = shared;
     variant.set_name(name);
     variant.set_line(table.Line());
     variant.set_options(table.String("options"));
     ReadSource(table, folder, read, variant);
     ReadHeaders(table, folder, read, variant);
-    ReadExpressionMap(table.Table("defines"), *variant.mutable_defines());
+    variant.set_compiler(
+        table.Choice<v1::CudaCompiler>("compiler", {{"nvrtc", v1::NVRTC}, {"nvcc", v1::NVCC}}));
+    variant.set_toolkit(table.String("toolkit"));
     ReadExpressionMap(table.Table("params"), *variant.mutable_params());
-    ReadLaunches(table, variant);
+    ReadShared(table, variant);
   }
 }
 
@@ -195,6 +183,16 @@ absl::StatusOr<toml::table> ParseToml(const std::string& text, const std::string
 
 }  // namespace
 
+std::pair<v1::Api, v1::Source::Format> KindOfSource(const std::filesystem::path& path) {
+  const std::string extension = absl::AsciiStrToLower(path.extension().string());
+  if (extension == ".ptx") return {v1::CUDA, v1::Source::PTX};
+  if (extension == ".cubin") return {v1::CUDA, v1::Source::CUBIN};
+  return {extension == ".cu" || extension == ".cuh" ? v1::CUDA
+          : extension == ".cl"                      ? v1::OPENCL
+                                                    : v1::API_UNSPECIFIED,
+          v1::Source::FORMAT_UNSPECIFIED};
+}
+
 absl::StatusOr<v1::Job> LoadJobFile(const std::filesystem::path& path, const FileReader& read) {
   v1::Job job;
   job.set_file(ValidUtf8(path.string()));
@@ -204,8 +202,8 @@ absl::StatusOr<v1::Job> LoadJobFile(const std::filesystem::path& path, const Fil
 
   absl::Status problem;
   const TableReader root(document, "", job.file(), &problem);
-  root.Allow({"name", "description", "params", "data", "launch", "defines", "work", "variants"},
-             {"setup"});
+  root.Allow(
+      {"name", "description", "params", "data", "launch", "defines", "work", "setup", "variants"});
   job.set_name(root.Has("name") ? root.String("name") : ValidUtf8(path.stem().string()));
   job.set_description(root.String("description"));
   ReadExpressionMap(root.Table("params"), *job.mutable_params());
@@ -213,7 +211,7 @@ absl::StatusOr<v1::Job> LoadJobFile(const std::filesystem::path& path, const Fil
   for (const std::string& name : all_data.Keys()) {
     v1::Data& data = *job.add_data();
     data.set_name(name);
-    ReadData(all_data.Table(name), data);
+    ReadData(all_data.Table(name), path.parent_path(), data);
   }
   const TableReader work = root.Table("work");
   work.Allow({"bytes", "flops"});

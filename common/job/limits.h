@@ -17,10 +17,19 @@ inline constexpr int kVariants = 32;
 inline constexpr int kParams = 256;
 inline constexpr int kData = 256;
 inline constexpr int kLaunches = 256;
+// In one run of a variant, with loops written out.
+inline constexpr int kLaunchesInRun = 65536;
+inline constexpr int kArgumentsInRun = 1 << 20;
+inline constexpr int kFields = 64;
+inline constexpr size_t kStructBytes = 4096;
+inline constexpr int kSweepPoints = 1024;
 inline constexpr int kArguments = 256;
 inline constexpr int kDefines = 256;
+inline constexpr size_t kDataFiles = 256;
 inline constexpr int kHeaders = 256;
 
+// Of data files and outputs, which travel in pieces.
+inline constexpr size_t kChunkBytes = size_t{1} << 20;
 inline constexpr int kRequestBytes = 16 << 20;
 // Enough for the most samples of the most variants, with their logs.
 inline constexpr int kWorkerMessageBytes = 32 << 20;

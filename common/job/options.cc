@@ -12,7 +12,8 @@ std::vector<std::string> SplitOptions(const std::string& options) {
   const boost::escaped_list_separator<char> like_a_shell("", " \t\r\n", "\"'");
   std::vector<std::string> words;
   for (const std::string& word : boost::tokenizer(options, like_a_shell)) {
-    if (!word.empty()) words.push_back(word);
+    // A backslash alone continued a line of a Makefile.
+    if (!word.empty() && word != "\\") words.push_back(word);
   }
   return words;
 }
@@ -23,10 +24,13 @@ std::vector<std::string> TakeIncludeDirs(std::string& options) {
   std::vector<std::string> others;
   for (size_t index = 0; index < words.size(); ++index) {
     absl::string_view word = words[index];
-    if ((word == "-I" || word == "--include-path") && index + 1 < words.size()) {
+    if ((word == "-I" || word == "--include-path" || word == "-isystem") &&
+        index + 1 < words.size()) {
       folders.push_back(words[++index]);
-    } else if (word.size() > 2 && (absl::ConsumePrefix(&word, "-I") ||
-                                   absl::ConsumePrefix(&word, "--include-path="))) {
+    } else if (word.size() > 2 &&
+               (absl::ConsumePrefix(&word, "-I=") || absl::ConsumePrefix(&word, "-I") ||
+                absl::ConsumePrefix(&word, "-isystem=") ||
+                absl::ConsumePrefix(&word, "--include-path="))) {
       folders.emplace_back(word);
     } else {
       const bool plain = word.find_first_of(" \t\r\n") == absl::string_view::npos;

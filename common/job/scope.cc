@@ -19,11 +19,22 @@ namespace {
 // Doubles hold every whole number up to here.
 constexpr Number kLargestExact = 0x1p53L;
 
-std::vector<std::string> Words(absl::string_view text) {
-  return absl::StrSplit(text, absl::ByAnyChar(" \t+-*/%()<>=!?:,&|^"));
-}
+constexpr const char* kBetweenWords = " \t\r\n+-*/%()<>=!?:,&|^";
 
 }  // namespace
+
+std::vector<std::string> Words(absl::string_view text) {
+  return absl::StrSplit(text, absl::ByAnyChar(kBetweenWords));
+}
+
+absl::Status Scope::UnknownName(const std::string& name) const {
+  std::vector<std::string> known = Keys(params_);
+  for (const auto& entry : values_) {
+    if (!params_.contains(entry.first)) known.push_back(entry.first);
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("unknown name ", Quote(name), Suggest(name, known)));
+}
 
 absl::StatusOr<Number> Scope::Value(const v1::Expression& expression, absl::string_view what) {
   absl::Status nested;
@@ -31,19 +42,13 @@ absl::StatusOr<Number> Scope::Value(const v1::Expression& expression, absl::stri
     if (open_.contains(name)) {
       return absl::InvalidArgumentError(absl::StrCat(Quote(name), " is defined by itself"));
     }
-    if (!params_.contains(name) && !values_.contains(name)) {
-      std::vector<std::string> known = Keys(params_);
-      for (const auto& entry : values_) {
-        if (!params_.contains(entry.first)) known.push_back(entry.first);
-      }
-      return absl::InvalidArgumentError(
-          absl::StrCat("unknown name ", Quote(name), Suggest(name, known)));
-    }
+    if (open_.empty() && name == variable_.first) return variable_.second;
+    if (!params_.contains(name) && !values_.contains(name)) return UnknownName(name);
     absl::StatusOr<double> value = Param(name);
     nested = value.status();
     return value;
   };
-  absl::StatusOr<Number> value = Evaluate(expression.text(), lookup);
+  absl::StatusOr<Number> value = Evaluate(expression.text(), lookup, formulas_);
   if (value.ok()) return value;
   // A parameter's own error names its own line.
   RETURN_IF_ERROR(nested);
@@ -83,6 +88,34 @@ absl::StatusOr<double> Scope::Param(const std::string& name) {
                               "scalar's value instead"));
   }
   return values_[name] = static_cast<double>(value);
+}
+
+absl::StatusOr<std::string> Scope::Fill(const v1::Expression& expression, absl::string_view what) {
+  const std::string& text = expression.text();
+  if (std::ranges::none_of(Words(text),
+                           [](const std::string& word) { return word == "i" || word == "random"; }))
+    return "";
+  std::string closed;
+  for (size_t start = 0; start < text.size();) {
+    const size_t end =
+        std::max(start + 1, std::min(text.find_first_of(kBetweenWords, start), text.size()));
+    std::string word = text.substr(start, end - start);
+    start = end;
+    if (word != "i" && Mentions(word)) {
+      ASSIGN_OR_RETURN(const double value, Param(word));
+      word = value < 0 ? absl::StrCat("(", FormatExact(value), ")") : FormatExact(value);
+    }
+    closed += word;
+  }
+  const absl::StatusOr<std::unique_ptr<Formula>> formula = Formula::Parse(closed, /*fill=*/true);
+  absl::Status status = formula.status();
+  if (formula.ok()) {
+    for (const auto& entry : (*formula)->names()) {
+      if (entry.first != "i") status.Update(UnknownName(entry.first));
+    }
+  }
+  if (status.ok()) return closed;
+  return Error(expression.line(), absl::StrCat(what, " = ", Quote(text), ": ", status.message()));
 }
 
 bool Scope::Mentions(absl::string_view text) const {

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "common/job/number.h"
+#include "common/job/expression.h"
 #include "gpucmp/v1/job.pb.h"
 
 namespace gpucmp {
@@ -31,6 +31,14 @@ class Scope {
   // The value of a parameter or constant that exists.
   absl::StatusOr<double> Param(const std::string& name);
 
+  // A buffer's fill, with all names but `i` replaced by their values; empty if it has neither `i`
+  // nor random().
+  absl::StatusOr<std::string> Fill(const v1::Expression& expression, absl::string_view what);
+
+  // Gives a loop's variable its value, or ends the loop. Parameters cannot use it.
+  void SetVariable(std::string name, double value) { variable_ = {std::move(name), value}; }
+  void ClearVariable() { variable_ = {}; }
+
   // Whether `text` mentions a parameter or constant.
   bool Mentions(absl::string_view text) const;
 
@@ -45,10 +53,17 @@ class Scope {
   absl::Status Error(int line, absl::string_view message) const;
 
  private:
+  absl::Status UnknownName(const std::string& name) const;
+
   std::string file_;
   std::map<std::string, v1::Expression> params_;
   std::map<std::string, double> values_;  // The constants, and parameters once evaluated.
   std::set<std::string> open_;            // Parameters being evaluated.
+  std::pair<std::string, double> variable_;
+  Formulas formulas_;
 };
+
+// The names and numbers in an expression.
+std::vector<std::string> Words(absl::string_view text);
 
 }  // namespace gpucmp

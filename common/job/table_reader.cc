@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "common/spelling.h"
 #include "common/text.h"
@@ -14,21 +15,13 @@ namespace {
 
 int LineOf(const toml::node& node) { return static_cast<int>(node.source().begin.line); }
 
-bool Contains(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
-}
-
 }  // namespace
 
-void TableReader::Allow(const std::vector<std::string>& known,
-                        const std::vector<std::string>& unsupported) const {
+void TableReader::Allow(const std::vector<std::string>& known) const {
   const std::string where = name_.empty() ? "" : absl::StrCat(" in ", Name());
   for (const std::string& key : Keys()) {
-    if (Contains(unsupported, key)) {
-      Fail(key, absl::StrCat("the key ", Quote(key), where, " is not supported by this version"));
-    } else if (!Contains(known, key)) {
+    if (std::ranges::find(known, key) == known.end())
       Fail(key, absl::StrCat("unknown key ", Quote(key), where, Suggest(key, known)));
-    }
   }
 }
 
@@ -59,6 +52,14 @@ std::string TableReader::String(const std::string& key) const {
   return value.value_or(std::string());
 }
 
+std::string TableReader::Word(const std::string& key,
+                              const std::vector<std::string>& choices) const {
+  std::string word = absl::AsciiStrToLower(String(key));
+  if (Has(key) && std::ranges::find(choices, word) == choices.end())
+    Fail(key, absl::StrCat("unknown ", key, " ", Quote(String(key)), Suggest(word, choices)));
+  return word;
+}
+
 std::vector<std::string> TableReader::Strings(const std::string& key) const {
   std::vector<std::string> strings;
   const toml::array* array = (*table_)[key].as_array();
@@ -78,7 +79,7 @@ std::optional<v1::Expression> TableReader::Expression(const std::string& key) co
 std::vector<v1::Expression> TableReader::Expressions(const std::string& key) const {
   std::vector<v1::Expression> expressions;
   if (const toml::array* array = (*table_)[key].as_array()) {
-    if (array->empty()) Fail(key, absl::StrCat(Name(key), " is empty; give one to three sizes"));
+    if (array->empty()) Fail(key, absl::StrCat(Name(key), " is empty; list one number or more"));
     for (const toml::node& node : *array) {
       if (auto expression = ToExpression(key, node)) expressions.push_back(*expression);
     }
@@ -103,6 +104,8 @@ std::vector<TableReader> TableReader::TableArray(const std::string& key) const {
     for (const toml::node& node : *value.as_array()) {
       tables.emplace_back(*node.as_table(), Name(key), *file_, problem_);
     }
+  } else if (value.is_array() && !value.as_array()->empty()) {
+    Fail(key, absl::StrCat(Name(key), " must list tables, such as [{ key = value }]"));
   }
   return tables;
 }

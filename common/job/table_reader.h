@@ -2,11 +2,13 @@
 
 #include <toml++/toml.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "common/spelling.h"
 #include "gpucmp/v1/job.pb.h"
 
 namespace gpucmp {
@@ -20,15 +22,14 @@ class TableReader {
               absl::Status* problem)
       : table_(&table), name_(std::move(name)), file_(&file), problem_(problem) {}
 
-  // Refuses every key but `known`. `unsupported` are keys of the job format that this version
-  // does not read; they get a message of their own.
-  void Allow(const std::vector<std::string>& known,
-             const std::vector<std::string>& unsupported = {}) const;
+  // Refuses every key but `known`.
+  void Allow(const std::vector<std::string>& known) const;
   void Require(const std::string& key, absl::string_view example) const;
 
   // In the order of the file, where toml++ would sort them.
   std::vector<std::string> Keys() const;
   bool Has(const std::string& key) const { return table_->contains(key); }
+  bool HasList(const std::string& key) const { return (*table_)[key].is_array(); }
   // The line of a key, or of the table where it lacks that key.
   int Line(const std::string& key = "") const;
 
@@ -37,9 +38,15 @@ class TableReader {
   std::optional<v1::Expression> Expression(const std::string& key) const;
   // A list of expressions; one alone counts as a list.
   std::vector<v1::Expression> Expressions(const std::string& key) const;
+  // The value for one of the words in `choices`, in any case.
+  template <typename Value>
+  Value Choice(const std::string& key, const std::map<std::string, Value>& choices) const {
+    const auto found = choices.find(Word(key, gpucmp::Keys(choices)));
+    return found == choices.end() ? Value{} : found->second;
+  }
   // An absent table reads as an empty one.
   TableReader Table(const std::string& key) const;
-  // The tables of an array of tables; empty for any other value.
+  // The tables of a list; empty for any other value.
   std::vector<TableReader> TableArray(const std::string& key) const;
 
   void Fail(const std::string& key, absl::string_view message) const;
@@ -47,6 +54,7 @@ class TableReader {
   std::string Name(const std::string& key = "") const;
 
  private:
+  std::string Word(const std::string& key, const std::vector<std::string>& choices) const;
   std::optional<v1::Expression> ToExpression(const std::string& key, const toml::node& node) const;
 
   const toml::table* table_;

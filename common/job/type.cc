@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -35,12 +36,16 @@ constexpr std::array<Scalar, 11> kScalars = {{
 }};
 
 std::optional<Type> ParseScalar(absl::string_view name) {
-  for (const Scalar& scalar : kScalars) {
-    for (const absl::string_view spelling : absl::StrSplit(scalar.spellings, ',')) {
-      if (spelling == name) return scalar.type;
+  static const auto* const types = [] {
+    auto* all = new std::map<absl::string_view, Type>;
+    for (const Scalar& scalar : kScalars) {
+      for (const absl::string_view spelling : absl::StrSplit(scalar.spellings, ','))
+        all->emplace(spelling, scalar.type);
     }
-  }
-  return std::nullopt;
+    return all;
+  }();
+  const auto found = types->find(name);
+  return found == types->end() ? std::nullopt : std::optional(found->second);
 }
 
 uint64_t EncodeHalf(double value) {
@@ -84,6 +89,10 @@ std::optional<Type> ParseType(absl::string_view name) {
     }
   }
   return std::nullopt;
+}
+
+std::string RandomFill(absl::string_view name) {
+  return ParseType(name).value().kind == Type::kFloat ? "random()" : "100 * random()";
 }
 
 std::vector<std::string> ScalarTypeNames() {

@@ -25,6 +25,14 @@ struct Type {
 // Reads OpenCL's name for a type, or a usual C or CUDA spelling of it.
 std::optional<Type> ParseType(absl::string_view name);
 
+// Whether a lane's bits mean the same in both, but for the sign.
+inline bool SameLanes(Type a, Type b) {
+  return a.width == b.width && (a.kind == Type::kFloat) == (b.kind == Type::kFloat);
+}
+
+// A fill for the values that a buffer of the type `name` holds by default.
+std::string RandomFill(absl::string_view name);
+
 // OpenCL's names for the scalar types.
 std::vector<std::string> ScalarTypeNames();
 

@@ -1,8 +1,6 @@
 #include "common/stats/verdict.h"
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 
 #include "absl/strings/str_cat.h"
 #include "common/text.h"
@@ -13,21 +11,19 @@ namespace {
 
 constexpr double kSameShare = 0.01;
 
-double LaunchedThreads(const v1::VariantResult& variant) {
+double Total(const v1::VariantResult& variant, double (v1::LaunchRecord::*threads)() const) {
   double total = 0;
-  for (const v1::LaunchRecord& launch : variant.launches()) {
-    const auto& threads = launch.geometry().threads();
-    total += std::accumulate(threads.begin(), threads.end(), 1.0, std::multiplies());
-  }
+  for (const v1::LaunchRecord& launch : variant.launches())
+    total += launch.setup() ? 0 : (launch.*threads)();
   return total;
 }
 
+double LaunchedThreads(const v1::VariantResult& variant) {
+  return Total(variant, &v1::LaunchRecord::threads);
+}
+
 double RequestedThreads(const v1::VariantResult& variant) {
-  double total = 0;
-  for (const v1::LaunchRecord& launch : variant.launches()) {
-    total += launch.geometry().requested_threads();
-  }
-  return total;
+  return Total(variant, &v1::LaunchRecord::requested_threads);
 }
 
 }  // namespace
@@ -52,7 +48,7 @@ std::string Obstacle(const v1::VariantResult& baseline, const v1::VariantResult&
   }
   if (outputs == v1::Comparison::DIFFERENT) return "their outputs differ";
   for (const v1::VariantResult* side : {&baseline, &variant}) {
-    if (!side->findings().empty()) return absl::StrCat(side->name(), " misuses its buffers");
+    if (!side->findings().empty()) return absl::StrCat(side->name(), " fails its checks");
   }
   // Rounding the same request up to groups of different sizes is not different work.
   if (outputs == v1::Comparison::UNCHECKED &&

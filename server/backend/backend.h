@@ -40,13 +40,24 @@ class Kernel {
   virtual ~Kernel() = default;
 };
 
+// A variable of a program's.
+struct Symbol {
+  std::unique_ptr<Memory> memory;
+  size_t bytes = 0;
+};
+
 struct Program {
   v1::ProgramImage image;
   std::vector<std::unique_ptr<Kernel>> kernels;  // In the order of image.kernels().
+  std::vector<Symbol> symbols;                   // In the order of the source's.
 };
 
-// Memory, or the bytes of a value.
-using Argument = std::variant<const Memory*, std::string>;
+struct LocalMemory {
+  size_t bytes = 0;
+};
+
+// A string holds the bytes of a value.
+using Argument = std::variant<const Memory*, std::string, LocalMemory>;
 
 struct Launch {
   Kernel* kernel = nullptr;
@@ -62,7 +73,7 @@ class Backend {
   virtual std::string CompilerIdentity() const = 0;
 
   // Compiles and loads `source`; given the image of an earlier build, only loads it. Fails with
-  // InvalidArgument and the compiler's log, or with NotFound for a kernel that the source lacks.
+  // InvalidArgument and the compiler's log, or with NotFound for a name that the source lacks.
   virtual absl::StatusOr<Program> Build(const v1::ProgramSource& source,
                                         const v1::ProgramImage* earlier) = 0;
 

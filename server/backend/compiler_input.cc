@@ -14,13 +14,15 @@
 namespace gpucmp {
 
 std::string CompilerInput(const v1::ProgramSource& source) {
-  std::string text;
+  std::string defines;
   for (const std::string& name : Keys(source.defines())) {
-    absl::StrAppend(&text, "#define ", name, " ", source.defines().at(name), "\n");
+    absl::StrAppend(&defines, "#define ", name, " ", source.defines().at(name), "\n");
   }
-  // Compilers accept a byte-order mark only at the very start, if at all.
-  return absl::StrCat(text, "#line 1 \"", absl::Utf8SafeCEscape(source.source().name()), "\"\n",
-                      absl::StripPrefix(source.source().content(), "\xEF\xBB\xBF"), "\n\n");
+  // Compilers accept a byte-order mark only at the very start, if at all. The defines come again at
+  // the end, to get a warning also where the source has replaced one after an #undef.
+  return absl::StrCat(defines, "#line 1 \"", absl::Utf8SafeCEscape(source.source().name()), "\"\n",
+                      absl::StripPrefix(source.source().content(), "\xEF\xBB\xBF"), "\n\n",
+                      defines);
 }
 
 std::string WithSourceLines(const std::string& log, const v1::ProgramSource& source) {
@@ -36,6 +38,11 @@ std::string WithSourceLines(const std::string& log, const v1::ProgramSource& sou
   return mended.append(rest.data(), rest.size());
 }
 
+std::string WithColonLines(std::string log) {
+  RE2::GlobalReplace(&log, RE2(R"((?m)^(\S[^\n]*?)\((\d+)\): )", RE2::Latin1), R"(\1:\2: )");
+  return log;
+}
+
 bool ReadsOtherFiles(const v1::ProgramSource& source) {
   static const RE2* const foreign_include =
       new RE2(R"(#\s*include\s*([^<"\s]|[<"]/))", RE2::Latin1);
@@ -47,6 +54,8 @@ bool ReadsOtherFiles(const v1::ProgramSource& source) {
 
 bool Redefines(const std::string& log, const std::string& macro) {
   return absl::StrContains(log, absl::StrCat("'", macro, "' macro redefined")) ||
+         absl::StrContains(log, absl::StrCat("\"", macro, "\" redefined")) ||
+         absl::StrContains(log, absl::StrCat("'", macro, "' redefined")) ||
          absl::StrContains(log, absl::StrCat("redefinition of macro \"", macro, "\""));
 }
 
@@ -55,10 +64,10 @@ std::string TidyLog(absl::string_view log) {
   return Shorten(absl::StripAsciiWhitespace(text), size_t{32} << 10);
 }
 
-absl::Status MissingKernel(const v1::ProgramSource& source, const std::string& kernel,
-                           const std::vector<std::string>& present) {
-  return absl::NotFoundError(absl::StrCat(source.source().name(), " has no kernel ", Quote(kernel),
-                                          Suggest(kernel, present)));
+absl::Status Missing(const v1::ProgramSource& source, const char* what, const std::string& name,
+                     const std::vector<std::string>& present) {
+  return absl::NotFoundError(absl::StrCat(source.source().name(), " has no ", what, " ",
+                                          Quote(name), Suggest(name, present)));
 }
 
 }  // namespace gpucmp

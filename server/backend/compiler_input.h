@@ -16,6 +16,9 @@ std::string CompilerInput(const v1::ProgramSource& source);
 // This gives them the source's name and line.
 std::string WithSourceLines(const std::string& log, const v1::ProgramSource& source);
 
+// Makes places in the log of CUDA's compilers read "k.cu:4:", as editors know them, not "k.cu(4):".
+std::string WithColonLines(std::string log);
+
 // Whether the build may read files beside its own headers and the toolkit's. No hash covers those.
 bool ReadsOtherFiles(const v1::ProgramSource& source);
 
@@ -25,8 +28,8 @@ bool Redefines(const std::string& log, const std::string& macro);
 // A compiler's log, fit for a message.
 std::string TidyLog(absl::string_view log);
 
-// The NotFound error of Backend::Build().
-absl::Status MissingKernel(const v1::ProgramSource& source, const std::string& kernel,
-                           const std::vector<std::string>& present);
+// The NotFound error of Backend::Build(). `what` is "kernel" or "variable".
+absl::Status Missing(const v1::ProgramSource& source, const char* what, const std::string& name,
+                     const std::vector<std::string>& present);
 
 }  // namespace gpucmp

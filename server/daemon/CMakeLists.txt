@@ -3,8 +3,8 @@ add_subdirectory(device)
 add_subdirectory(planner)
 
 gpucmp_library(gpucmp_daemon
-  SOURCES audit.cc builtins.cc configuration.cc device_selection.cc health.cc node.cc
-    request_check.cc survey.cc unknown_fields.cc
+  SOURCES audit.cc builtins.cc configuration.cc data_store.cc device_selection.cc health.cc
+    node.cc request_check.cc survey.cc unknown_fields.cc
   PUBLIC gpucmp_access gpucmp_device gpucmp_planner
   PRIVATE gpucmp_sandbox gpucmp_tls)
 file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)

@@ -51,6 +51,7 @@ absl::StatusOr<Policy> MakePolicy(const DaemonFlags& flags) {
   if (flags.role.empty()) {
     policy.job_time_s = 300;
     policy.job_memory_share = 0.5;
+    policy.data_bytes = uint64_t{32} << 30;
   } else {
     policy.role = flags.role == "private" ? Policy::Role::kPrivate : Policy::Role::kAllocated;
   }
@@ -62,6 +63,7 @@ absl::StatusOr<Policy> MakePolicy(const DaemonFlags& flags) {
   RETURN_IF_ERROR(SetSeconds(flags.job_time, "--job-time", policy.job_time_s));
   RETURN_IF_ERROR(SetJobMemory(flags.job_memory, policy));
   RETURN_IF_ERROR(SetBytes(flags.worker_memory, "--worker-memory", policy.worker_memory_bytes));
+  RETURN_IF_ERROR(SetBytes(flags.data_space, "--data-space", policy.data_bytes));
   RETURN_IF_ERROR(CheckLockFolder());
   ASSIGN_OR_RETURN(policy.cache_folder, FindCacheFolder());
   return policy;

@@ -22,6 +22,7 @@ struct DaemonFlags {
   std::string job_time;
   std::string job_memory;
   std::string worker_memory;
+  std::string data_space;
   int queue_length = Policy().queue_length;
 };
 

@@ -44,6 +44,7 @@ int Main(int argc, char** argv) {
   add("--job-time", flags.job_time, "TIME", "The longest that a job may have a device (5m)");
   add("--job-memory", flags.job_memory, "SIZE", "A job's part of a device's memory (50%)");
   add("--worker-memory", flags.worker_memory, "SIZE", "A worker's host memory beside that (8Gi)");
+  add("--data-space", flags.data_space, "SIZE", "Disk space for one user's data files (32Gi)");
   add("--queue-length", flags.queue_length, "N", "Jobs in each device's queue (512)")
       ->check(CLI::Range(1, 1024));
   add("--release-after", flags.release_after, "TIME", "Release idle contexts after this (5m)");

@@ -8,10 +8,12 @@
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/text.h"
+#include "common/units.h"
 #include "common/version.h"
 #include "server/daemon/builtins.h"
 #include "server/daemon/device_selection.h"
 #include "server/daemon/planner/planner.h"
+#include "server/daemon/planner/toolkits.h"
 #include "server/daemon/request_check.h"
 #include "server/daemon/survey.h"
 
@@ -30,6 +32,18 @@ v1::Result Record(const v1::Job& job, const std::string& host, const Policy& pol
   record.set_started(absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone()));
   record.set_sandboxed(policy.no_sandbox.empty());
   return record;
+}
+
+absl::Status EmitOutputs(const Order& order, const std::string& host, const Caller& caller,
+                         const Node::Emit& emit) {
+  return order.cargo.outputs.Replay([&](v1::OutputChunk chunk) {
+    chunk.set_host(host);
+    chunk.set_device(order.plan.device().index());
+    v1::BenchmarkResponse response;
+    *response.mutable_output() = std::move(chunk);
+    emit(std::move(response));
+    return !caller.gone();
+  });
 }
 
 }  // namespace
@@ -94,6 +108,12 @@ absl::StatusOr<std::vector<Order>> Node::Plan(const v1::BenchmarkRequest& reques
     ASSIGN_OR_RETURN(order.plan,
                      PlanJob(job, {request.set().begin(), request.set().end()}, request.settings(),
                              device, std::min(share, policy_.job_memory_bytes)));
+    if (OutputBytes(order.plan) > policy_.data_bytes) {
+      return absl::ResourceExhaustedError(absl::StrCat(
+          "this daemon sends at most ", FormatBytes(static_cast<double>(policy_.data_bytes)),
+          " of a job's outputs (--data-space)"));
+    }
+    ASSIGN_OR_RETURN(order.cargo.files, data_.Get(caller.user, order.plan));
     order.job = job.name();
     order.submitted = request.has_job();
     order.tenant =
@@ -107,16 +127,23 @@ absl::Status Node::Benchmark(const v1::BenchmarkRequest& request, const Caller& 
                              const Emit& emit) {
   const Stopwatch stopwatch;
   RETURN_IF_ERROR(CheckRequest(request, caller.user, policy_));
-  ASSIGN_OR_RETURN(const v1::Job job,
-                   request.has_job() ? request.job() : LoadBuiltin(request.builtin()));
+  ASSIGN_OR_RETURN(v1::Job job, request.has_job() ? request.job() : LoadBuiltin(request.builtin()));
+  ASSIGN_OR_RETURN(
+      job, WithToolkits(std::move(job), {request.toolkits().begin(), request.toolkits().end()}));
   ASSIGN_OR_RETURN(std::vector<Order> orders, Plan(request, job, caller));
   if (const auto surveying = LockSurvey(caller); surveying.ok())
     RunnerOf(orders[0].plan.device()).Adopt(spares_);
 
   const v1::Result record = Record(job, host_, policy_);
+  std::mutex emitting;
   const auto run = [&](Order& order) {
-    const v1::Device device = order.plan.device();
-    absl::StatusOr<v1::Result> result = RunnerOf(device).Run(std::move(order), caller);
+    const v1::Device& device = order.plan.device();
+    absl::StatusOr<v1::Result> result = RunnerOf(device).Run(order, caller);
+    const std::lock_guard lock(emitting);
+    if (result.ok()) {
+      const absl::Status sent = EmitOutputs(order, host_, caller, emit);
+      if (!sent.ok()) result = sent;
+    }
     v1::BenchmarkResponse response;
     if (result.ok()) {
       result->MergeFrom(record);
@@ -204,6 +231,7 @@ std::vector<DeviceRunner*> Node::Runners() const {
 }
 
 void Node::Tidy() {
+  data_.Expire();
   for (DeviceRunner* runner : Runners()) runner->Tidy();
   if (const std::unique_lock surveying(survey_mutex_, std::try_to_lock); surveying)
     spares_.RetireIdle(policy_.release_after_s);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "gpucmp/v1/service.pb.h"
+#include "server/daemon/data_store.h"
 #include "server/daemon/device/device_runner.h"
 
 namespace gpucmp {
@@ -23,10 +24,13 @@ class Node {
   // Found by a worker at first use. A host without a usable device is searched again each time.
   absl::StatusOr<v1::Inventory> Inventory(const Caller& caller);
 
-  // Runs the request on its devices in parallel. `emit` gets one result or failure for each, from
-  // any thread, and must not block. After an error nothing has run.
+  // Runs the request on its devices in parallel. `emit` gets one result or failure for each, and
+  // any outputs before it, from any thread. It may block, as no device is held by then. After an
+  // error nothing has run.
   absl::Status Benchmark(const v1::BenchmarkRequest& request, const Caller& caller,
                          const Emit& emit);
+
+  DataStore& data() { return data_; }
 
   // Of the devices found so far.
   v1::GetStatusResponse Status(const User& viewer) const;
@@ -50,6 +54,7 @@ class Node {
 
   const std::string host_;
   const Policy policy_;
+  DataStore data_{policy_};
 
   std::timed_mutex survey_mutex_;  // Held while drivers start. It guards the next two.
   std::optional<v1::Inventory> inventory_;

@@ -9,13 +9,14 @@
 
 namespace gpucmp {
 
-// What a job has to tell its client. The job posts without waiting, so a client that stops reading
-// holds no device. Thread-safe.
+// What a job has to tell its client. Only outputs wait for room, and they come when the job has
+// left its device, so a client that stops reading holds none. Thread-safe.
 class Outbox {
  public:
   // Progress that has not been taken yet gives way to newer.
   void Post(v1::BenchmarkResponse event) {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
+    if (event.has_output()) taken_.wait(lock, [&] { return events_.size() < 4; });
     if (!events_.empty() && events_.back().has_progress()) events_.pop_back();
     events_.push_back(std::move(event));
     changed_.notify_one();
@@ -33,12 +34,14 @@ class Outbox {
     changed_.wait_for(lock, std::chrono::milliseconds(25),
                       [&] { return closed_ || !events_.empty(); });
     if (closed_ && events_.empty()) return std::nullopt;
+    taken_.notify_all();
     return std::exchange(events_, {});
   }
 
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable taken_;
   std::vector<v1::BenchmarkResponse> events_;
   bool closed_ = false;
 };

@@ -41,7 +41,7 @@ absl::Status Stream(Node& node, const v1::BenchmarkRequest& request, const Calle
   });
   while (const auto events = outbox.Take()) {
     for (const v1::BenchmarkResponse& event : *events) {
-      if (!event.has_progress())
+      if (event.has_result() || event.has_failure())
         absl::StrAppend(&outcome, outcome.empty() ? "" : "; ", DescribeOutcome(event));
       if (!gone && !writer.Write(event)) gone = true;
     }
@@ -126,10 +126,26 @@ grpc::Status Service::Handle(Call& call, absl::FunctionRef<absl::Status(const Ca
 
 grpc::Status Service::Benchmark(grpc::ServerContext* context, const v1::BenchmarkRequest* request,
                                 grpc::ServerWriter<v1::BenchmarkResponse>* writer) {
-  Call call{"job", Kind::kJob, *context, *request, DescribeJob(*request)};
+  Call call{"job", Kind::kJob, *context, *request,
+            parts_.audit ? DescribeJob(*request) : LogFields()};
   std::string& outcome = call.fields.emplace_back("outcome", "").second;
   return Handle(call, [&](const Caller& caller) {
     return Stream(parts_.node, *request, caller, *writer, outcome);
+  });
+}
+
+grpc::Status Service::Upload(grpc::ServerContext* context,
+                             grpc::ServerReader<v1::UploadRequest>* reader,
+                             v1::UploadResponse* /*response*/) {
+  // Nothing is read before the call is counted, since reading waits for the client.
+  v1::UploadRequest first;
+  Call call{"upload", Kind::kJob, *context, first};
+  return Handle(call, [&](const Caller& caller) {
+    reader->Read(&first);
+    call.fields = {{"data", Shorten(first.hash(), 32)}, {"bytes", absl::StrCat(first.bytes())}};
+    return parts_.node.data().Put(caller.user, std::move(first), [&](v1::UploadRequest& piece) {
+      return !caller.gone() && reader->Read(&piece);
+    });
   });
 }
 

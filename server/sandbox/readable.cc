@@ -1,7 +1,6 @@
 #include "server/sandbox/readable.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_split.h"
 #include "common/environment.h"
 #include "common/files.h"
 
@@ -9,10 +8,6 @@ namespace gpucmp {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::vector<std::string> PathsIn(const char* variable) {
-  return absl::StrSplit(Getenv(variable), ':', absl::SkipEmpty());
-}
 
 // The drivers that OpenCL's loader will open.
 std::vector<fs::path> OpenClLibraries() {
@@ -44,8 +39,8 @@ std::vector<fs::path> ReadablePaths() {
       // What drivers learn the hardware from.
       "/sys", "/proc/self", "/proc/cpuinfo", "/proc/meminfo", "/proc/devices", "/proc/modules",
       "/proc/driver/nvidia", "/proc/sys/vm/mmap_min_addr", "/dev/urandom", "/dev/random"};
-  for (const char* variable :
-       {"CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH", "OCL_ICD_VENDORS", "GPUCMP_SANDBOX_READ"}) {
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "GPUCMP_TOOLKITS", "LD_LIBRARY_PATH",
+                               "OCL_ICD_VENDORS", "GPUCMP_SANDBOX_READ"}) {
     for (const std::string& path : PathsIn(variable)) paths.emplace_back(path);
   }
   for (const fs::path& library : OpenClLibraries()) paths.push_back(library.parent_path());

@@ -1,7 +1,9 @@
 #include "server/worker/build.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/plan.h"
+#include "common/text.h"
 #include "server/backend/compiler_input.h"
 #include "server/worker/arguments.h"
 
@@ -10,6 +12,16 @@ namespace {
 
 using VariantResult = v1::VariantResult;
 
+// Of the name that the message of Missing() quotes.
+std::string PlaceOfMissing(absl::string_view message, const v1::VariantPlan& plan) {
+  for (const v1::Stage& stage : plan.stages()) {
+    if (absl::StrContains(message, "kernel " + Quote(stage.kernel()))) return stage.kernel_place();
+  }
+  return plan.symbols_place();
+}
+
+}  // namespace
+
 void RuleOutForBuild(const absl::Status& error, const v1::VariantPlan& plan,
                      VariantResult& result) {
   if (absl::IsInvalidArgument(error)) {
@@ -17,14 +29,13 @@ void RuleOutForBuild(const absl::Status& error, const v1::VariantPlan& plan,
     RuleOut(result, VariantResult::BUILD_FAILED,
             absl::StrCat(plan.program().source().name(), " does not compile:\n", error.message()));
   } else if (absl::IsNotFound(error)) {
+    const std::string place = PlaceOfMissing(error.message(), plan);
     RuleOut(result, VariantResult::INVALID,
-            absl::StrCat(plan.launches(0).kernel_place(), ": ", error.message()));
+            absl::StrCat(place, place.empty() ? "" : ": ", error.message()));
   } else {
     RuleOut(result, VariantResult::UNAVAILABLE, error.message());
   }
 }
-
-}  // namespace
 
 void Build(Variant& variant) {
   VariantResult& result = *variant.result;
@@ -36,6 +47,7 @@ void Build(Variant& variant) {
   const v1::ProgramImage& image = variant.program->program.image;
   *result.mutable_flags() = image.flags();
   result.set_build_log(image.log());
+  if (!image.compiler().empty()) result.set_compiler(image.compiler());
   result.mutable_cold()->set_build_ns(image.build_ns());
   result.mutable_cold()->set_build_origin(found->origin);
   for (const auto& [name, value] : variant.plan->program().defines()) {
@@ -45,13 +57,13 @@ void Build(Variant& variant) {
                                 ", and so does the source or a -D option; remove one, or put the "
                                 "source's under #ifndef"));
   }
-  for (int index = 0; index < variant.plan->launches_size(); ++index) {
-    const v1::LaunchPlan& launch = variant.plan->launches(index);
-    const v1::KernelInfo& kernel = image.kernels(static_cast<int>(launch.kernel()));
-    *result.mutable_launches(index)->mutable_resources() = kernel.resources();
-    if (const absl::Status status = CheckLaunch(launch, kernel); !status.ok()) {
-      return RuleOut(result, VariantResult::INVALID, status.message());
-    }
+  const absl::StatusOr<std::vector<int>> kernels =
+      ChooseKernels(*variant.plan, variant.program->program);
+  if (!kernels.ok()) return RuleOut(result, VariantResult::INVALID, kernels.status().message());
+  variant.kernels = *kernels;
+  for (int stage = 0; stage < result.launches_size(); ++stage) {
+    *result.mutable_launches(stage)->mutable_resources() =
+        image.kernels(variant.kernels[stage]).resources();
   }
 }
 

@@ -4,9 +4,8 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
-#include <future>
-#include <thread>
-#include <vector>
+
+#include "server/worker/in_parts.h"
 
 namespace gpucmp {
 namespace {
@@ -83,23 +82,37 @@ double Difference::RootMeanSquare() const {
   return finite == 0 ? 0 : static_cast<double>(std::sqrt(squares / finite));
 }
 
+void Sum::Add(Type type, std::span<const std::byte> values) {
+  for (size_t offset = 0; offset < values.size(); offset += type.width) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, &values[offset], type.width);
+    const Number value = DecodeLane(type, bits);
+    wrapped += bits;
+    total += value;
+    squares += value * value;
+  }
+}
+
+Number Sum::Value(Type type) const {
+  return type.kind == Type::kFloat
+             ? total
+             : DecodeLane(type, wrapped & (~uint64_t{0} >> (64 - 8 * type.width)));
+}
+
 Difference Compare(Type type, std::span<const std::byte> baseline,
                    std::span<const std::byte> variant, double rtol, double atol) {
   const auto scan = type.width == 1   ? Scan<uint8_t>
                     : type.width == 2 ? Scan<uint16_t>
                     : type.width == 4 ? Scan<uint32_t>
                                       : Scan<uint64_t>;
-  const size_t threads = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
-  const size_t share = std::max(size_t{1} << 20, baseline.size() / threads / 8 * 8);
-  std::vector<std::future<Difference>> parts;
-  for (size_t start = 0; start < baseline.size(); start += share) {
-    const size_t size = std::min(share, baseline.size() - start);
-    parts.push_back(std::async(start == 0 ? std::launch::deferred : std::launch::async, scan, type,
-                               baseline.subspan(start, size), variant.subspan(start, size), rtol,
-                               atol));
-  }
+  const auto part = [&](uint64_t first, uint64_t end) {
+    const size_t start = first * type.width;
+    const size_t size = (end - first) * type.width;
+    return scan(type, baseline.subspan(start, size), variant.subspan(start, size), rtol, atol);
+  };
   Difference total;
-  for (std::future<Difference>& part : parts) total.Append(part.get());
+  for (const Difference& next : InParts(baseline.size() / type.width, 1 << 18, part))
+    total.Append(next);
   return total;
 }
 

@@ -28,6 +28,17 @@ struct Difference {
   double RootMeanSquare() const;
 };
 
+// Of a run of values.
+struct Sum {
+  void Add(Type type, std::span<const std::byte> values);
+  // Integers wrap around, as they do in kernels.
+  Number Value(Type type) const;
+
+  uint64_t wrapped = 0;
+  Number total = 0;
+  Number squares = 0;
+};
+
 // Integers must be equal. Floats may differ by atol + rtol * |baseline|; NaN matches only NaN, and
 // an infinity only itself. Both spans have one size and are aligned for the type. Large ones are
 // shared among threads.

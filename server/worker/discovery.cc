@@ -5,6 +5,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "common/environment.h"
+#include "common/status_macros.h"
 #include "server/backend/cuda/devices.h"
 #include "server/backend/nvml.h"
 #include "server/backend/opencl/devices.h"
@@ -41,6 +42,16 @@ Host DiscoverHost() {
   NameInstance(opencl);
   if (cuda.ok()) NameInstance(*cuda);
   return JoinDevices(cuda, opencl, NvidiaPresent());
+}
+
+absl::StatusOr<BackendFactory> DiscoverOne(v1::Api api, const std::string& uuid) {
+  ASSIGN_OR_RETURN(std::vector<FoundDevice> devices,
+                   api == v1::CUDA ? FindCudaDevices() : FindOpenClDevices());
+  NameInstance(devices);
+  for (const FoundDevice& found : devices) {
+    if (found.device.uuid() == uuid && found.open) return found.open;
+  }
+  return absl::UnavailableError("the driver no longer lists the device");
 }
 
 v1::Discovery Describe(const Host& host) {

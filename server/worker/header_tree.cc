@@ -8,10 +8,11 @@
 
 namespace gpucmp {
 
-absl::StatusOr<Program> BuildWithHeaders(Backend& backend, const v1::ProgramSource& source,
-                                         const v1::ProgramImage* earlier) {
+absl::StatusOr<Program> BuildWithHeaders(
+    const v1::ProgramSource& source,
+    absl::FunctionRef<absl::StatusOr<Program>(const v1::ProgramSource&)> build) {
   const v1::Headers& headers = source.headers();
-  if (headers.files().empty()) return backend.Build(source, earlier);
+  if (headers.files().empty()) return build(source);
   // Drivers' caches go by the flags, so other contents must have another path.
   const std::string root = absl::StrCat("headers/", HashName(headers.SerializeAsString()), "/");
   for (const v1::Source& file : headers.files()) {
@@ -28,7 +29,7 @@ absl::StatusOr<Program> BuildWithHeaders(Backend& backend, const v1::ProgramSour
   const auto mend = [&](absl::string_view log) {
     return absl::StrReplaceAll(log, {{root + "./", headers.prefix()}, {root, headers.prefix()}});
   };
-  absl::StatusOr<Program> program = backend.Build(with_paths, earlier);
+  absl::StatusOr<Program> program = build(with_paths);
   if (!program.ok()) return absl::Status(program.status().code(), mend(program.status().message()));
   program->image.set_log(mend(program->image.log()));
   return program;

@@ -9,9 +9,12 @@
 #include "common/environment.h"
 #include "common/files.h"
 #include "common/message_stream.h"
+#include "common/status_macros.h"
 #include "common/text.h"
 #include "server/sandbox/sandbox.h"
 #include "server/worker/discovery.h"
+#include "server/worker/fresh_start.h"
+#include "server/worker/listing.h"
 #include "server/worker/measurement.h"
 
 namespace gpucmp {
@@ -26,6 +29,12 @@ void SendActivity(v1::Activity::Phase phase, int variant, int launches) {
   response.mutable_activity()->set_phase(phase);
   response.mutable_activity()->set_variant(variant);
   response.mutable_activity()->set_launches(launches);
+  Send(response);
+}
+
+void SendOutput(v1::OutputChunk chunk) {
+  v1::WorkerResponse response;
+  *response.mutable_output() = std::move(chunk);
   Send(response);
 }
 
@@ -60,26 +69,52 @@ absl::Status MoveIn(const std::filesystem::path& folder, bool confine) {
   return confine ? Confine(folder) : absl::OkStatus();
 }
 
+class Worker {
+ public:
+  explicit Worker(const std::filesystem::path& folder) : disk_(folder / "programs") {}
+
+  absl::Status Handle(const v1::WorkerRequest& request) {
+    if (request.has_attach()) {
+      ASSIGN_OR_RETURN(const Descriptor descriptor, ReceiveDescriptor(kWorkerChannel));
+      ASSIGN_OR_RETURN(MappedFile file, MappedFile::Map(descriptor));
+      data_.Attach(request.attach(), std::move(file));
+      return absl::OkStatus();
+    }
+    // A fresh start times the drivers' own.
+    if (!host_ && !request.plan().has_cached_start()) host_ = DiscoverHost();
+    v1::WorkerResponse response;
+    if (request.has_plan()) {
+      ASSIGN_OR_RETURN(*response.mutable_result(), Run(request.plan(), std::exchange(data_, {})));
+    } else if (request.has_probe()) {
+      *response.mutable_surroundings() = ReadSurroundings(request.probe());
+    } else {
+      *response.mutable_discovery() = Describe(*host_);
+    }
+    Send(response);
+    return absl::OkStatus();
+  }
+
+ private:
+  absl::StatusOr<v1::Result> Run(const v1::Plan& plan, HostData data) {
+    if (plan.has_cached_start()) return TimeFreshStart(plan, data, disk_, SendActivity);
+    if (!device_) device_.emplace(*host_, plan.device(), disk_);
+    if (plan.settings().list_kernels()) return ListKernels(plan, *device_, SendActivity);
+    return Measure(plan, data, *device_, SendActivity, SendOutput);
+  }
+
+  DiskCache disk_;
+  HostData data_;  // For the next plan.
+  std::optional<Host> host_;
+  std::optional<WarmDevice> device_;
+};
+
 [[noreturn]] void Serve(bool confine) {
   const std::filesystem::path folder = Getenv("HOME");
   if (const absl::Status status = MoveIn(folder, confine); !status.ok())
     Fail(v1::VariantResult::UNAVAILABLE, status.message());
-  const Host host = DiscoverHost();
-  std::optional<WarmDevice> device;
-  v1::WorkerRequest request;
-  while (ReceiveMessage(kWorkerChannel, request, nullptr).ok()) {
-    v1::WorkerResponse response;
-    if (request.has_plan()) {
-      if (!device) device.emplace(host, request.plan().device(), DiskCache(folder / "programs"));
-      absl::StatusOr<v1::Result> result = Measure(request.plan(), *device, SendActivity);
-      if (!result.ok()) FailMeasuring(result.status());
-      *response.mutable_result() = *std::move(result);
-    } else if (request.has_probe()) {
-      *response.mutable_surroundings() = ReadSurroundings(request.probe());
-    } else {
-      *response.mutable_discovery() = Describe(host);
-    }
-    Send(response);
+  Worker worker(folder);
+  for (v1::WorkerRequest request; ReceiveMessage(kWorkerChannel, request, nullptr).ok();) {
+    if (const absl::Status status = worker.Handle(request); !status.ok()) FailMeasuring(status);
   }
   std::_Exit(0);
 }

@@ -8,10 +8,10 @@
 #include "common/stopwatch.h"
 #include "common/units.h"
 #include "server/worker/build.h"
-#include "server/worker/check.h"
 #include "server/worker/costs.h"
 #include "server/worker/reference.h"
 #include "server/worker/sampler.h"
+#include "server/worker/shares.h"
 
 namespace gpucmp {
 namespace {
@@ -21,11 +21,13 @@ using VariantResult = v1::VariantResult;
 // One plan on its way to a result.
 class Measurement {
  public:
-  Measurement(const v1::Plan& plan, WarmDevice& device, const Announce& announce,
-              v1::Result& result)
+  Measurement(const v1::Plan& plan, HostData& host, WarmDevice& device, const Announce& announce,
+              const Deliver& deliver, v1::Result& result)
       : plan_(plan),
+        host_(host),
         device_(device),
         announce_(announce),
+        deliver_(deliver),
         result_(result),
         budget_(plan.memory_cap_bytes()) {
     for (int index = 0; index < plan.variants_size(); ++index) {
@@ -50,7 +52,7 @@ class Measurement {
     elapsed.set_costs_ns(phase.Lap());
     if (variants_.empty()) return absl::OkStatus();
     RETURN_IF_ERROR(Sample(variants_, device_.telemetry(), announce_, result_));
-    RecordFirstLaunches(variants_);
+    RETURN_IF_ERROR(AfterSampling(variants_));
     elapsed.set_sampling_ns(phase.Lap());
     return absl::OkStatus();
   }
@@ -90,7 +92,8 @@ class Measurement {
           absl::StrCat(ApiName(api), " does not start: ", runtime.status().message()));
     }
     variant.runtime = *runtime;
-    variant.pool = &pools_.try_emplace(api, **runtime, plan_.device(), budget_).first->second;
+    variant.pool =
+        &pools_.try_emplace(api, **runtime, plan_.device(), budget_, host_).first->second;
     announce_(v1::Activity::BUILDING, variant.index, 0);
     return absl::OkStatus();
   }
@@ -106,8 +109,7 @@ class Measurement {
     if (!Runnable(*variant.result)) return absl::OkStatus();
     const absl::Status status = RunChecked(variant, announce_);
     if (absl::IsInvalidArgument(status)) {
-      RuleOut(*variant.result, VariantResult::INVALID,
-              absl::StrCat(variant.plan->launches(0).group_place(), ": ", status.message()));
+      RuleOut(*variant.result, VariantResult::INVALID, status.message());
       return absl::OkStatus();
     }
     RETURN_IF_ERROR(status);
@@ -120,6 +122,8 @@ class Measurement {
       return absl::OkStatus();
     }
     variant.result->set_status(VariantResult::OK);
+    RETURN_IF_ERROR(CheckExpected(variant, host_));
+    if (plan_.settings().send_outputs()) RETURN_IF_ERROR(DeliverOutputs(variant, deliver_));
     if (reference_)
       return reference_->Compare(variant, *result_.mutable_comparisons(variant.index - 1));
     if (&variant != &variants_.back()) reference_.emplace(variant);
@@ -139,12 +143,14 @@ class Measurement {
     return MeasureCosts(variant);
   }
 
-  void RecordFirstLaunches(std::span<const Variant> variants) const {
+  absl::Status AfterSampling(std::span<const Variant> variants) const {
     for (const Variant& variant : variants) {
       std::optional<double>& first = variant.program->first_launch_ns;
       if (!first) first = std::max(variant.checked_run_ns - variant.result->median_ns(), 0.0);
       result_.mutable_variants(variant.index)->mutable_cold()->set_first_launch_ns(*first);
+      RETURN_IF_ERROR(MeasureShares(variant, plan_.settings().cache(), announce_));
     }
+    return absl::OkStatus();
   }
 
   // Destroys any other API's context, and first all that lives in it.
@@ -168,19 +174,20 @@ class Measurement {
       variant.program = found.loaded;
       // The first launch in the new context is slow, and must not be a sample.
       ASSIGN_OR_RETURN(const Binding binding, Bind(variant));
-      RETURN_IF_ERROR(variant.runtime->Run(binding.fill));
-      announce_(v1::Activity::CHECKING, variant.index, variant.plan->launches_size());
-      RETURN_IF_ERROR(variant.runtime->Run(binding.run));
+      announce_(v1::Activity::CHECKING, variant.index, LaunchesInRun(*variant.plan));
+      RETURN_IF_ERROR(Ready(variant, binding, binding.fill));
+      RETURN_IF_ERROR(variant.runtime->Run(binding.pipeline.run));
     }
     const auto sample = result_.rounds().empty() ? Sample : CatchUp;
     RETURN_IF_ERROR(sample(variants, device_.telemetry(), announce_, result_));
-    RecordFirstLaunches(variants);
-    return absl::OkStatus();
+    return AfterSampling(variants);
   }
 
   const v1::Plan& plan_;
+  HostData& host_;
   WarmDevice& device_;
   const Announce& announce_;
+  const Deliver& deliver_;
   v1::Result& result_;
   MemoryBudget budget_;  // Before all buffers.
   std::map<v1::Api, BufferPool> pools_;
@@ -191,12 +198,12 @@ class Measurement {
 
 }  // namespace
 
-absl::StatusOr<v1::Result> Measure(const v1::Plan& plan, WarmDevice& device,
-                                   const Announce& announce) {
+absl::StatusOr<v1::Result> Measure(const v1::Plan& plan, HostData& host, WarmDevice& device,
+                                   const Announce& announce, const Deliver& deliver) {
   const Stopwatch all;
   v1::Result result = StartResult(plan);
   {
-    Measurement measurement(plan, device, announce, result);
+    Measurement measurement(plan, host, device, announce, deliver, result);
     RETURN_IF_ERROR(plan.in_turn() ? measurement.InTurn() : measurement.Interleaved());
   }
   // Freeing the job's buffers is the worker's time too.

@@ -1,6 +1,7 @@
 #include "server/worker/program_cache.h"
 
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
+#include <malloc.h>
 
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
@@ -55,9 +56,15 @@ absl::StatusOr<ProgramCache::Found> ProgramCache::Build(
     const v1::ProgramSource& source, const std::optional<v1::ProgramImage>& earlier) {
   const Stopwatch stopwatch;
   auto loaded = std::make_shared<LoadedProgram>();
-  ASSIGN_OR_RETURN(loaded->program,
-                   BuildWithHeaders(backend_, source, earlier ? &*earlier : nullptr));
-  if (!earlier) loaded->program.image.set_build_ns(stopwatch.Nanoseconds());
+  const auto build = [&](const v1::ProgramSource& with_paths) {
+    return backend_.Build(with_paths, earlier ? &*earlier : nullptr);
+  };
+  ASSIGN_OR_RETURN(loaded->program, BuildWithHeaders(source, build));
+  if (!earlier) {
+    loaded->program.image.set_build_ns(stopwatch.Nanoseconds());
+    // Compilers free much, in between what their drivers keep.
+    malloc_trim(0);
+  }
   return Found{loaded, earlier ? v1::ColdCosts::DISK_CACHE : v1::ColdCosts::COMPILED};
 }
 

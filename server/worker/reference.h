@@ -20,13 +20,13 @@ class Reference {
   // Frees the outputs on the device, so that their context can be destroyed.
   absl::Status MoveToHost();
 
+ private:
   struct Output {
     v1::BufferPlan plan;
     std::unique_ptr<Buffer> on_device;  // Null once `on_host` holds it.
     std::vector<std::byte> on_host;
   };
 
- private:
   const v1::VariantResult& result_;
   std::vector<Output> outputs_;  // In the order of result_.outputs().
 };

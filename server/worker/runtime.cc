@@ -30,7 +30,7 @@ v1::ProgramSource SupportSource() {
     source.add_kernels(kernel);
   for (const auto& [name, value] : std::initializer_list<std::pair<const char*, uint64_t>>{
            {"GROUP_SIZE", support::kGroupSize},
-
+           {"PATTERN_COPY", support::kCopy},
            {"FLUSH_LOADS", support::kFlushLoads},
            {"PATTERN_CONSTANT", support::kConstant},
            {"PATTERN_NOISE", support::kNoise},
@@ -158,7 +158,8 @@ Launch Runtime::RegionLaunch(support::KernelId kernel, const Region& region) con
       kernel, divide_up(words, share),
       {region.memory, ValueBytes(region.start / 8), ValueBytes(region.front_bytes / 8),
        ValueBytes(words), ValueBytes(region.bytes), ValueBytes(share), ValueBytes(region.width),
-       ValueBytes(region.pattern), ValueBytes(region.key), ValueBytes(region.guard_seed)});
+       ValueBytes(region.pattern), ValueBytes(region.key), ValueBytes(region.guard_seed),
+       region.original != nullptr ? region.original : tallies_.get()});
 }
 
 }  // namespace gpucmp

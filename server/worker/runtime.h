@@ -23,6 +23,7 @@ struct Region {
   // Sizes of the guards: multiples of 8, counted from the buffer's first and past its last word.
   uint64_t front_bytes = support::kGuardBytes;
   uint64_t back_bytes = support::kGuardBytes;
+  const Memory* original = nullptr;  // What kCopy copies, in whole words.
 };
 
 // One API kept warm on one device: its context, its programs and the worker's own kernels.

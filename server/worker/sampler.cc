@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "common/plan.h"
 #include "common/stats/estimate.h"
 #include "common/stats/stopping.h"
 #include "common/stats/summary.h"
@@ -13,6 +14,9 @@
 namespace gpucmp {
 namespace {
 
+// The most that a driver spends on a launch, which it may hold back until it has the next ones.
+constexpr double kQueueingNs = 20e3;
+
 // Short kernels need many samples to average the timer's jitter, and long ones few.
 int SamplesInBlock(double run_ns) {
   return run_ns < 20e3 ? kMostSamplesInBlock : run_ns < 100e3 ? 5 : run_ns < 2e6 ? 3 : 1;
@@ -22,10 +26,10 @@ int SamplesInBlock(double run_ns) {
 // with their place, and small ones move for next to nothing, so they move for every sample.
 absl::Status Renew(const Variant& variant, v1::Settings::Cache cache, Binding& binding) {
   if (cache == v1::Settings::WARM || !variant.pool->AllSmall())
-    return variant.runtime->Run(binding.restore);
+    return Ready(variant, binding, binding.restore);
   RETURN_IF_ERROR(variant.pool->MoveAll());
   ASSIGN_OR_RETURN(binding, Bind(variant));
-  return variant.runtime->Run(binding.fill);
+  return Ready(variant, binding, binding.fill);
 }
 
 // The canary, then an empty kernel and the variant by turns.
@@ -34,16 +38,18 @@ absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announc
 
   Runtime& runtime = *variant.runtime;
   ASSIGN_OR_RETURN(Binding binding, Bind(variant));
-  RETURN_IF_ERROR(runtime.Run(binding.fill));
-  announce(v1::Activity::SAMPLING, variant.index, (samples + 1) * variant.plan->launches_size());
+  announce(v1::Activity::SAMPLING, variant.index, (samples + 1) * LaunchesInRun(*variant.plan));
+  RETURN_IF_ERROR(Ready(variant, binding, binding.fill));
   // A warm cache must hold what a run leaves there, not what filling the buffers left.
-  if (cache == v1::Settings::WARM) RETURN_IF_ERROR(runtime.Run(binding.run));
+  if (cache == v1::Settings::WARM) RETURN_IF_ERROR(runtime.Run(binding.pipeline.run));
 
   v1::Block& block = *variant.result->add_blocks();
   const auto time = [&](std::span<const Launch> launches) {
     const Stopwatch stopwatch;
     absl::StatusOr<double> ns = runtime.Time(launches, cache);
-    block.set_waited_ns(std::max(block.waited_ns(), stopwatch.Nanoseconds() - ns.value_or(0)));
+    const double queueing_ns = kQueueingNs * static_cast<double>(launches.size() - 1);
+    block.set_waited_ns(
+        std::max(block.waited_ns(), stopwatch.Nanoseconds() - queueing_ns - ns.value_or(0)));
     return ns;
   };
   ASSIGN_OR_RETURN(const double canary_ns, time({&runtime.canary(), 1}));
@@ -53,7 +59,7 @@ absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announc
     if (i < samples) RETURN_IF_ERROR(Renew(variant, cache, binding));
     ASSIGN_OR_RETURN(*block.mutable_floor_ns()->Add(), time({&runtime.nothing(), 1}));
     if (i >= samples) continue;
-    ASSIGN_OR_RETURN(*block.mutable_raw_ns()->Add(), time(binding.run));
+    ASSIGN_OR_RETURN(*block.mutable_raw_ns()->Add(), time(binding.pipeline.run));
   }
   variant.run_ns = Median(block.raw_ns());
   return variant.result->blocks_size() == 1 ? CheckRepeats(variant, binding) : absl::OkStatus();

@@ -67,9 +67,11 @@ FUNCTION ulong inside(ulong word, ulong bytes) {
   return word < bytes / 8 ? ALL : word == bytes / 8 ? low_bits(bytes % 8 * 8) : 0;
 }
 
-FUNCTION ulong expected(ulong word, ulong bytes, uint bits, uint pattern, ulong key, ulong guard) {
+FUNCTION ulong expected(ulong word, ulong bytes, uint bits, uint pattern, ulong key, ulong guard,
+                        GLOBAL const ulong* original) {
   ulong mask = inside(word, bytes);
-  ulong contents = first_contents(word, bits, pattern, key);
+  ulong contents = pattern == PATTERN_COPY && mask != 0 ? original[word]
+                                                        : first_contents(word, bits, pattern, key);
   return mask == ALL ? contents : (contents & mask) | (hash(guard, word) & ~mask);
 }
 
@@ -77,7 +79,7 @@ FUNCTION ulong expected(ulong word, ulong bytes, uint bits, uint pattern, ulong 
 // group takes `share` neighbouring words. `guard` seeds the guards.
 #define REGION                                                                               \
   ulong start, ulong front, ulong words, ulong bytes, ulong share, uint width, uint pattern, \
-      ulong key, ulong guard
+      ulong key, ulong guard, GLOBAL const ulong* original
 #define FOR_EACH_WORD(at) \
   _Pragma("unroll 1")     \
   for (ulong at = GROUP * share + THREAD; at < min((GROUP + 1) * share, words); at += GROUP_SIZE)
@@ -92,14 +94,14 @@ FUNCTION ulong expected(ulong word, ulong bytes, uint bits, uint pattern, ulong 
 // Writes a buffer's first contents and its guards.
 KERNEL void fill(GLOBAL ulong* memory, REGION) {
   WITH_BITS(FOR_EACH_WORD(at) memory[start + at] =
-                expected(at - front, bytes, bits, pattern, key, guard);)
+                expected(at - front, bytes, bits, pattern, key, guard, original);)
 }
 
 // tally: the digest, values changed, NaNs among those, and the first damaged byte of the guards.
 FUNCTION void tally_word(ulong* tally, ulong at, ulong word, ulong found, ulong bytes, uint bits,
-                         uint pattern, ulong key, ulong guard) {
+                         uint pattern, ulong key, ulong guard, GLOBAL const ulong* original) {
   ulong mask = inside(word, bytes);
-  ulong changes = found ^ expected(word, bytes, bits, pattern, key, guard);
+  ulong changes = found ^ expected(word, bytes, bits, pattern, key, guard, original);
   if (mask != 0) tally[0] += hash(found & mask, word);
   ulong infinity = low_bits(bits - 1) & ~low_bits(mantissa_bits(bits));
   for (uint shift = 0; shift < 64; shift += bits) {
@@ -116,7 +118,7 @@ KERNEL void inspect(GLOBAL const ulong* memory, REGION, GLOBAL ulong* tallies) {
   LOCAL ulong parts[GROUP_SIZE][4];
   ulong tally[4] = {0, 0, 0, ALL};
   WITH_BITS(FOR_EACH_WORD(at) tally_word(tally, at, at - front, memory[start + at], bytes, bits,
-                                         pattern, key, guard);)
+                                         pattern, key, guard, original);)
   for (uint field = 0; field < 4; ++field) parts[THREAD][field] = tally[field];
   BARRIER();
   if (THREAD < 4) {

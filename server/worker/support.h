@@ -9,7 +9,7 @@ namespace gpucmp::support {
 // In the order in which the program's kernels are asked for.
 enum KernelId { kFill, kInspect, kFlush, kCanary, kNothing };
 
-enum Pattern : uint32_t { kConstant, kNoise, kSmallIntegers, kUnitFloats };
+enum Pattern : uint32_t { kConstant, kNoise, kSmallIntegers, kUnitFloats, kCopy };
 
 inline constexpr uint64_t kGroupSize = 256;
 inline constexpr size_t kGuardBytes = size_t{64} << 10;

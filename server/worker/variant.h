@@ -20,19 +20,36 @@ struct Variant {
   Runtime* runtime = nullptr;
   BufferPool* pool = nullptr;
   std::shared_ptr<LoadedProgram> program;
+  std::vector<int> kernels;      // The program's, for each stage.
   double checked_run_ns = 0;     // The host's time for the checked run.
   double longest_launch_ns = 0;  // The timer's, in that run.
   double run_ns = 0;             // The timer's latest reading for one run.
 };
 
-// A variant's launches on its buffers as they lie now. It is valid until they move.
+// A variant's launches on given memory.
+struct Pipeline {
+  // `memories` are in the order of the plan's buffers.
+  Pipeline(const Variant& variant, std::vector<Memory*> memories);
+
+  // Copies the data of the plan's symbols into the program's variables.
+  absl::Status FillSymbols(const Variant& variant) const;
+
+  std::vector<Memory*> memories;
+  std::vector<Launch> setup;
+  std::vector<Launch> run;
+};
+
+// A variant on its buffers as they lie now. It is valid until they move.
 struct Binding {
   std::vector<Buffer*> buffers;  // In the order of the plan's.
   std::vector<Launch> fill;      // Gives all buffers their first contents.
   std::vector<Launch> restore;   // The part of `fill` that each run needs anew.
-  std::vector<Launch> run;
+  Pipeline pipeline;
 };
 
 absl::StatusOr<Binding> Bind(const Variant& variant);
+
+// Readies a run: `fills`, which are the binding's `fill` or `restore`, the symbols and the set-up.
+absl::Status Ready(const Variant& variant, const Binding& binding, std::span<const Launch> fills);
 
 }  // namespace gpucmp

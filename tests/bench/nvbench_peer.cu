@@ -25,14 +25,17 @@ void Copy(nvbench::state& state) {
 NVBENCH_BENCH(Copy);
 
 void PowerSpectrum(nvbench::state& state) {
-  constexpr unsigned kCount = 64 << 20;
-  thrust::device_vector<float> spectrum(2 * kCount), power(kCount);
+  const auto count = static_cast<unsigned>(state.get_int64("n"));
+  thrust::device_vector<float> spectrum(2 * count), power(count);
   thrust::sequence(spectrum.begin(), spectrum.end());
   state.exec([&](nvbench::launch& launch) {
-    power_spectrum<<<kCount / 256, 256, 0, launch.get_stream()>>>(
-        reinterpret_cast<const float2*>(spectrum.data().get()), power.data().get(), kCount);
+    power_spectrum<<<count / 256, 256, 0, launch.get_stream()>>>(
+        reinterpret_cast<const float2*>(spectrum.data().get()), power.data().get(), count);
   });
 }
-NVBENCH_BENCH(PowerSpectrum);
+NVBENCH_BENCH(PowerSpectrum).add_int64_power_of_two_axis("n", {26});
+NVBENCH_BENCH(PowerSpectrum)
+    .set_name("Sweep")
+    .add_int64_power_of_two_axis("n", {14, 16, 18, 20, 22, 24, 26});
 
 NVBENCH_MAIN

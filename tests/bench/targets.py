@@ -118,6 +118,19 @@ class Bench:
         self.row("RPC, with connecting", spread_ms(rpc), median(rpc) <= 0.002)
         print(f"       a process's first RPC, in which gRPC starts threads: {spread_ms(first_rpc)}")
 
+    def sweep(self) -> None:
+        """Seven sizes in both APIs, each checked."""
+        runs = [self.run("power-spectrum", "--sweep", "n=16Ki..64Mi*4") for _ in range(11)][1:]
+        results = [result for run in runs for result in json.loads(run.out)["results"]]
+        sound = len(results) == 70 and all(
+            result["conditions"]["precise"]
+            and result["comparisons"][0]["outputs"] in ("IDENTICAL", "CLOSE")
+            for result in results
+        )
+        seconds = [run.seconds for run in runs]
+        theirs = peers.nvbench_times(self.options.nvbench, "Sweep") if self.options.nvbench else ""
+        self.row("a sweep of seven sizes", spread_ms(seconds), sound and max(seconds) <= 2, theirs)
+
     def first(self) -> None:
         """The first command, with no daemon: with the disk caches filled, and with them empty."""
         for what, limit_s in (("filled", 1), ("empty", 2.5)):
@@ -263,7 +276,17 @@ class Bench:
             self.row(f"{what} by jobs", figures, at[10_000] <= 1.01 * at[7000] + 1)
 
 
-SECTIONS = ("accuracy", "warm", "first", "sandbox", "recovery", "itself", "two_percent", "memory")
+SECTIONS = (
+    "accuracy",
+    "warm",
+    "sweep",
+    "first",
+    "sandbox",
+    "recovery",
+    "itself",
+    "two_percent",
+    "memory",
+)
 
 
 def main() -> int:

@@ -90,7 +90,7 @@ def test_a_scalar_is_no_struct(user, job):
     kernel.write_text(
         "struct S { int v[64]; };\n" + kernel.read_text().replace("int n", "struct S n")
     )
-    assert "a type of the same size" in user.run(path).variants["a"]["message"]
+    assert "it has 4 bytes, not 256" in user.run(path).variants["a"]["message"]
 
 
 def test_too_much_local_memory(user, job):

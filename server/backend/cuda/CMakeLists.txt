@@ -1,6 +1,7 @@
 if(GPUCMP_HAS_CUDA)
   gpucmp_library(gpucmp_cuda
-    SOURCES cuda_backend.cc devices.cc driver.cc nvrtc.cc signature.cc
+    SOURCES compiler.cc cuda_backend.cc devices.cc driver.cc module.cc nvcc.cc nvrtc.cc signature.cc
+      toolkits.cc
     PUBLIC gpucmp_backend
     PRIVATE Boost::headers dep_re2)
   # After the system's own folders, because some toolkits bring old OpenCL headers along.

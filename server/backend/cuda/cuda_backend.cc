@@ -4,7 +4,11 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "common/files.h"
 #include "common/status_macros.h"
+#include "server/backend/compiler_input.h"
+#include "server/backend/cuda/compiler.h"
+#include "server/backend/cuda/module.h"
 
 namespace gpucmp {
 namespace {
@@ -13,7 +17,7 @@ namespace {
 template <typename Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, CUresult (*)(Handle)>;
 
-// Kernels get this much dynamic shared memory without asking.
+// Kernels get this much shared memory without asking.
 constexpr uint32_t kPlainSharedBytes = 48 << 10;
 
 class CudaMemory final : public Memory {
@@ -53,6 +57,7 @@ struct CudaKernel final : Kernel {
   std::shared_ptr<CUmod_st> module;
   CUfunction function = nullptr;
   int max_group_size = 0;
+  uint32_t shared_bytes = 0;  // Without the dynamic part.
 };
 
 // One reference to a device's primary context.
@@ -79,9 +84,10 @@ class PrimaryContext {
 
 class CudaBackend final : public Backend {
  public:
-  CudaBackend(const CudaDriver& cu, CUdevice device, Nvrtc nvrtc, std::string architecture)
+  CudaBackend(const CudaDriver& cu, CUdevice device, std::vector<v1::Toolkit> toolkits,
+              std::string architecture)
       : cu_(cu),
-        nvrtc_(std::move(nvrtc)),
+        toolkits_(std::move(toolkits)),
         architecture_(std::move(architecture)),
         context_(cu, device) {}
 
@@ -99,33 +105,40 @@ class CudaBackend final : public Backend {
     return absl::OkStatus();
   }
 
-  std::string CompilerIdentity() const override { return nvrtc_.Identity(); }
+  std::string CompilerIdentity() const override {
+    std::string identity;
+    for (const v1::Toolkit& toolkit : toolkits_)
+      absl::StrAppend(&identity, FileIdentity(toolkit.nvrtc()), FileIdentity(toolkit.nvcc()));
+    return identity;
+  }
 
   absl::StatusOr<Program> Build(const v1::ProgramSource& source,
                                 const v1::ProgramImage* earlier) override {
     Program program;
-    ASSIGN_OR_RETURN(program.image,
-                     earlier != nullptr ? *earlier : nvrtc_.Compile(source, architecture_));
-    CUmodule handle = nullptr;
-    const CUresult loaded = cu_.cuModuleLoadData(&handle, program.image.code().data());
-    if (loaded == CUDA_ERROR_NO_BINARY_FOR_GPU) {
-      return absl::InvalidArgumentError(absl::StrCat(
-          "the options name another architecture than this GPU's; leave it out, or name ",
-          architecture_));
+    v1::ProgramImage& image = program.image;
+    if (earlier != nullptr) {
+      image = *earlier;
+    } else if (source.source().format() == v1::Source::CUBIN) {
+      image.set_code(source.source().content());
+      image.set_compiler("a given cubin");
+    } else {
+      ASSIGN_OR_RETURN(image, CompileCuda(toolkits_, source, architecture_));
+      if (!image.code().starts_with("\177ELF"))
+        image.set_compiler(
+            absl::StrCat(image.compiler(), image.compiler().empty() ? "" : " and ", "the driver"));
     }
-    RETURN_IF_ERROR(cu_.Check(loaded, "loading the program"));
-    const std::shared_ptr<CUmod_st> module(handle, cu_.cuModuleUnload);
-    for (const v1::KernelInfo& info : program.image.kernels()) {
-      auto kernel = std::make_unique<CudaKernel>();
-      kernel->module = module;
-      RETURN_IF_ERROR(
-          cu_.Check(cu_.cuModuleGetFunction(&kernel->function, handle, info.symbol().c_str()),
-                    "loading the kernel"));
-      RETURN_IF_ERROR(cu_.Check(
-          cu_.cuFuncGetAttribute(&kernel->max_group_size, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
-                                 kernel->function),
-          "asking for the kernel's limits"));
-      program.kernels.push_back(std::move(kernel));
+    ASSIGN_OR_RETURN(const std::shared_ptr<CUmod_st> module,
+                     LoadModule(cu_, source, architecture_, image));
+    for (v1::KernelInfo& info : *image.mutable_kernels()) {
+      ASSIGN_OR_RETURN(program.kernels.emplace_back(), LoadKernel(module, info));
+    }
+    for (int index = 0; index < image.symbols_size(); ++index) {
+      CUdeviceptr address = 0;
+      Symbol& symbol = program.symbols.emplace_back();
+      if (cu_.cuModuleGetGlobal(&address, &symbol.bytes, module.get(),
+                                image.symbols(index).c_str()) != CUDA_SUCCESS)
+        return Missing(source, "variable", source.symbols(index), {});
+      symbol.memory = std::make_unique<CudaMemory>(cu_, stream_.get(), address, false);
     }
     return program;
   }
@@ -159,6 +172,29 @@ class CudaBackend final : public Backend {
   }
 
  private:
+  // Where no compiler's log has told the kernel's resources, the driver does.
+  absl::StatusOr<std::unique_ptr<Kernel>> LoadKernel(const std::shared_ptr<CUmod_st>& module,
+                                                     v1::KernelInfo& info) {
+    auto kernel = std::make_unique<CudaKernel>();
+    kernel->module = module;
+    RETURN_IF_ERROR(
+        cu_.Check(cu_.cuModuleGetFunction(&kernel->function, module.get(), info.symbol().c_str()),
+                  "loading the kernel"));
+    const auto get = [&](CUfunction_attribute attribute) {
+      int value = 0;
+      cu_.cuFuncGetAttribute(&value, attribute, kernel->function);
+      return value;
+    };
+    kernel->max_group_size = get(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+    kernel->shared_bytes = get(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+    if (v1::Resources& resources = *info.mutable_resources(); !resources.has_registers()) {
+      resources.set_registers(get(CU_FUNC_ATTRIBUTE_NUM_REGS));
+      resources.set_stack_bytes(get(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES));
+      resources.set_shared_bytes(kernel->shared_bytes);
+    }
+    return kernel;
+  }
+
   absl::Status Queue(std::span<const Launch> before, std::span<const Launch> timed) {
     for (const Launch& launch : before) RETURN_IF_ERROR(Queue(launch));
     if (timed.empty()) return absl::OkStatus();
@@ -187,7 +223,7 @@ class CudaBackend final : public Backend {
       }
     }
     const uint32_t shared = geometry.dynamic_shared_bytes();
-    if (shared > kPlainSharedBytes) {
+    if (shared + kernel.shared_bytes > kPlainSharedBytes) {
       // If it is too much, the launch says so.
       cu_.cuFuncSetAttribute(kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                              static_cast<int>(shared));
@@ -204,7 +240,7 @@ class CudaBackend final : public Backend {
   }
 
   const CudaDriver& cu_;
-  Nvrtc nvrtc_;
+  std::vector<v1::Toolkit> toolkits_;
   std::string architecture_;
   PrimaryContext context_;  // Before all that lives in it.
   Owned<CUstream> stream_{nullptr, cu_.cuStreamDestroy};
@@ -216,9 +252,10 @@ class CudaBackend final : public Backend {
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Backend>> OpenCuda(const CudaDriver& cu, CUdevice device,
-                                                  Nvrtc nvrtc, std::string architecture) {
+                                                  std::vector<v1::Toolkit> toolkits,
+                                                  std::string architecture) {
   auto backend =
-      std::make_unique<CudaBackend>(cu, device, std::move(nvrtc), std::move(architecture));
+      std::make_unique<CudaBackend>(cu, device, std::move(toolkits), std::move(architecture));
   RETURN_IF_ERROR(backend->Open());
   return backend;
 }

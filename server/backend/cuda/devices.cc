@@ -1,13 +1,16 @@
 #include "server/backend/cuda/devices.h"
 
 #include <array>
+#include <climits>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "common/files.h"
 #include "common/status_macros.h"
 #include "common/text.h"
+#include "server/backend/cuda/compiler.h"
 #include "server/backend/cuda/cuda_backend.h"
+#include "server/backend/cuda/toolkits.h"
 #include "server/backend/host.h"
 
 namespace gpucmp {
@@ -63,7 +66,8 @@ absl::StatusOr<std::vector<FoundDevice>> FindCudaDevices() {
   int count = 0;
   RETURN_IF_ERROR(cu->Check(cu->cuDriverGetVersion(&version), "asking for the driver's version"));
   RETURN_IF_ERROR(cu->Check(cu->cuDeviceGetCount(&count), "counting GPUs"));
-  const absl::StatusOr<Nvrtc> nvrtc = Nvrtc::Load(version / 1000);
+  // A driver does not load the code of a later major version.
+  const std::vector<v1::Toolkit> toolkits = FindToolkits(version / 1000);
 
   std::vector<FoundDevice> devices(count);
   for (int ordinal = 0; ordinal < count; ++ordinal) {
@@ -74,15 +78,24 @@ absl::StatusOr<std::vector<FoundDevice>> FindCudaDevices() {
     found.nvidia = true;
     v1::ApiSupport& support = *found.device.mutable_apis(0);
     support.set_version(absl::StrCat("CUDA ", version / 1000, ".", version % 1000 / 10));
-    support.set_state(nvrtc.ok() ? v1::ApiSupport::READY : v1::ApiSupport::BROKEN);
-    support.set_reason(std::string(nvrtc.status().message()));
-    if (!nvrtc.ok()) continue;
-    support.set_compiler(nvrtc->Name());
-    found.open = [cu, handle, compiler = *nvrtc, architecture = found.device.architecture()] {
-      return OpenCuda(*cu, handle, compiler, architecture);
+    support.set_state(toolkits.empty() ? v1::ApiSupport::BROKEN : v1::ApiSupport::READY);
+    if (toolkits.empty()) {
+      support.set_reason(absl::StrCat(
+          "no NVRTC that this driver supports (CUDA 12 up to the driver's ", version / 1000,
+          ") was found; install a CUDA toolkit, or set CUDA_HOME to its folder"));
+      continue;
+    }
+    support.set_compiler("NVRTC " + toolkits[0].version());
+    support.mutable_toolkits()->Assign(toolkits.begin(), toolkits.end());
+    found.open = [cu, handle, toolkits, architecture = found.device.architecture()] {
+      return OpenCuda(*cu, handle, toolkits, architecture);
     };
   }
   return devices;
+}
+
+absl::StatusOr<v1::ProgramImage> CompileWithoutGpu(const v1::ProgramSource& source) {
+  return CompileCuda(FindToolkits(INT_MAX), source, "sm_80");
 }
 
 }  // namespace gpucmp

@@ -21,6 +21,11 @@ absl::StatusOr<CudaDriver> Load() {
 #undef GPUCMP_TEXT
   RETURN_IF_ERROR(library->Bind("cuEventElapsedTime", cu.elapsed_time));
   RETURN_IF_ERROR(library->Bind("cuDeviceGetUuid_v2", cu.device_uuid));
+  if (library->Bind("cuModuleGetFunctionCount", cu.count_functions).ok() &&
+      library->Bind("cuFuncGetName", cu.function_name).ok() &&
+      library->Bind("cuFuncGetParamInfo", cu.parameter_info).ok()) {
+    library->Bind("cuModuleEnumerateFunctions", cu.list_functions).IgnoreError();
+  }
   const CUresult result = cu.cuInit(0);
   if (result == CUDA_ERROR_NO_DEVICE && std::getenv("CUDA_VISIBLE_DEVICES") != nullptr) {
     return absl::NotFoundError("CUDA_VISIBLE_DEVICES shows none");

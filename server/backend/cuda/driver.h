@@ -33,7 +33,8 @@ namespace gpucmp {
   X(cuMemcpyDtoHAsync)           \
   X(cuMemcpyHtoDAsync)           \
   X(cuModuleGetFunction)         \
-  X(cuModuleLoadData)            \
+  X(cuModuleGetGlobal)           \
+  X(cuModuleLoadDataEx)          \
   X(cuModuleUnload)              \
   X(cuStreamCreate)              \
   X(cuStreamDestroy)             \
@@ -54,6 +55,12 @@ struct CudaDriver {
   // Bound to fixed versions: the header's choice would need a newer driver, or miss MIG instances.
   CUresult (*elapsed_time)(float* milliseconds, CUevent start, CUevent end) = nullptr;
   CUresult (*device_uuid)(CUuuid* uuid, CUdevice device) = nullptr;
+  // New in CUDA 12.4. The last is null unless all are there.
+  CUresult (*count_functions)(unsigned* count, CUmodule module) = nullptr;
+  CUresult (*function_name)(const char** name, CUfunction function) = nullptr;
+  CUresult (*parameter_info)(CUfunction function, size_t index, size_t* offset,
+                             size_t* size) = nullptr;
+  CUresult (*list_functions)(CUfunction* functions, unsigned count, CUmodule module) = nullptr;
 };
 
 }  // namespace gpucmp

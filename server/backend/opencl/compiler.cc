@@ -78,10 +78,12 @@ std::vector<std::string> KernelNames(const cl::Program& program) {
 absl::StatusOr<std::vector<cl::Kernel>> CreateKernels(const cl::Program& program,
                                                       const v1::ProgramSource& source) {
   std::vector<cl::Kernel> kernels;
-  for (const std::string& name : source.kernels()) {
+  const std::vector<std::string> wanted(source.kernels().begin(), source.kernels().end());
+  for (const std::string& name : wanted.empty() ? KernelNames(program) : wanted) {
     cl_int code = CL_SUCCESS;
     kernels.emplace_back(program, name.c_str(), &code);
-    if (code == CL_INVALID_KERNEL_NAME) return MissingKernel(source, name, KernelNames(program));
+    if (code == CL_INVALID_KERNEL_NAME)
+      return Missing(source, "kernel", name, KernelNames(program));
     RETURN_IF_ERROR(CheckCl(code, "creating the kernel"));
   }
   return kernels;

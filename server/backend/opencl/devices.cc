@@ -72,6 +72,7 @@ v1::Device Describe(const cl::Platform& platform, const cl::Device& handle, bool
   // OpenCL states no limit, but drivers count groups in 32 bits.
   support.mutable_max_grid()->Resize(3, INT32_MAX);
   support.set_max_buffer_bytes(handle.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
+  support.set_max_local_bytes(handle.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
   return device;
 }
 

@@ -46,13 +46,15 @@ struct OpenClKernel final : Kernel {
 
 absl::Status SetArguments(cl::Kernel& kernel, const std::vector<Argument>& args) {
   for (cl_uint index = 0; index < args.size(); ++index) {
-    const auto* value = std::get_if<std::string>(&args[index]);
-    const cl_int code =
-        value != nullptr
-            ? kernel.setArg(index, value->size(), value->data())
-            : kernel.setArg(
-                  index,
-                  static_cast<const OpenClMemory*>(std::get<const Memory*>(args[index]))->buffer());
+    cl_int code = CL_SUCCESS;
+    if (const auto* value = std::get_if<std::string>(&args[index])) {
+      code = kernel.setArg(index, value->size(), value->data());
+    } else if (const auto* local = std::get_if<LocalMemory>(&args[index])) {
+      code = kernel.setArg(index, cl::Local(local->bytes));
+    } else {
+      code = kernel.setArg(
+          index, static_cast<const OpenClMemory*>(std::get<const Memory*>(args[index]))->buffer());
+    }
     if (code != CL_SUCCESS) {
       return absl::InvalidArgumentError(
           CheckCl(code, absl::StrCat("argument ", index + 1, " does not fit the kernel"))
@@ -88,7 +90,7 @@ class OpenClBackend final : public Backend {
   absl::StatusOr<Program> Build(const v1::ProgramSource& source,
                                 const v1::ProgramImage* earlier) override {
     ASSIGN_OR_RETURN(OpenClProgram built, BuildOpenCl(context_, device_, source, earlier));
-    Program program{.image = std::move(built.image), .kernels = {}};
+    Program program{.image = std::move(built.image), .kernels = {}, .symbols = {}};
     for (const cl::Kernel& kernel : built.kernels) {
       program.kernels.push_back(std::make_unique<OpenClKernel>(kernel));
     }

@@ -20,11 +20,14 @@ absl::StatusOr<v1::Parameter> DescribeParameter(const cl::Kernel& kernel, cl_uin
       (kernel.getArgInfo<CL_KERNEL_ARG_TYPE_QUALIFIER>(index) & CL_KERNEL_ARG_TYPE_CONST) != 0;
   const bool local = space == CL_KERNEL_ARG_ADDRESS_LOCAL;
   v1::Parameter parameter;
-  parameter.set_declaration(absl::StrCat(local ? "__local " : "", constant ? "const " : "", type,
-                                         " ",
-                                         ValidUtf8(kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index))));
+  parameter.set_name(ValidUtf8(kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index)));
+  parameter.set_constant(constant || space == CL_KERNEL_ARG_ADDRESS_CONSTANT);
+  parameter.set_declaration(
+      absl::StrCat(local ? "__local " : "", constant ? "const " : "", type, " ", parameter.name()));
   parameter.set_type(std::string(absl::StripAsciiWhitespace(absl::StripSuffix(type, "*"))));
-  if (local || type == "sampler_t" || (type.starts_with("image") && type.ends_with("_t"))) {
+  if (local) {
+    parameter.set_kind(v1::Parameter::LOCAL);
+  } else if (type == "sampler_t" || (type.starts_with("image") && type.ends_with("_t"))) {
     parameter.set_kind(v1::Parameter::OTHER);
   } else {
     parameter.set_kind(space == CL_KERNEL_ARG_ADDRESS_PRIVATE ? v1::Parameter::VALUE
@@ -64,35 +67,43 @@ void ResolveTypedefs(v1::ProgramImage& image, const cl::Device& device,
   std::vector<v1::Parameter*> unknown;
   // Each answer comes back as a kernel's required group size, so nothing has to run.
   std::string probe;
+  int questions = 0;
+  const auto ask = [&](const std::string& number) {
+    absl::StrAppend(&probe, "__kernel __attribute__((reqd_work_group_size(1 + ", number,
+                    ", 1, 1))) void gpucmp_type", questions++, "(int gpucmp_unused) {}\n");
+  };
   for (v1::KernelInfo& kernel : *image.mutable_kernels()) {
     for (v1::Parameter& parameter : *kernel.mutable_parameters()) {
       const std::string& name = parameter.type();
-      const bool value = parameter.kind() == v1::Parameter::VALUE;
       if (parameter.kind() == v1::Parameter::OTHER || name == "void" || ParseType(name) ||
           !IsName(absl::StripPrefix(absl::StripPrefix(name, "struct "), "enum ")))
         continue;
-      absl::StrAppend(&probe, "__kernel __attribute__((reqd_work_group_size(1");
+      std::string which = "0";
       for (size_t i = 0; i < types.size(); ++i) {
-        absl::StrAppend(&probe, " + ", i + 1, " * __builtin_types_compatible_p(", name, ", ",
+        absl::StrAppend(&which, " + ", i + 1, " * __builtin_types_compatible_p(", name, ", ",
                         types[i], ")");
       }
-      // A group may not be large, and no scalar is larger than this.
-      absl::StrAppend(
-          &probe, ", ",
-          value ? absl::StrCat("sizeof(", name, ") < 16 ? sizeof(", name, ") : 16") : "1");
-      absl::StrAppend(&probe, ", 1))) void gpucmp_type", unknown.size(),
-                      "(int gpucmp_unused) {}\n");
+      const std::string size =
+          parameter.kind() == v1::Parameter::VALUE ? "sizeof(" + name + ")" : "0";
+      ask(which);
+      // A group may not be large.
+      ask(size + " % 128");
+      ask(size + " / 128 % 128");
       unknown.push_back(&parameter);
     }
   }
   if (unknown.empty()) return;
   const absl::StatusOr<cl::Program> program = compile(probe);
   for (size_t i = 0; program.ok() && i < unknown.size(); ++i) {
-    const cl::Kernel kernel(*program, absl::StrCat("gpucmp_type", i).c_str());
-    const auto [answer, size, unused] =
-        kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device);
-    if (unknown[i]->kind() == v1::Parameter::VALUE) unknown[i]->set_size_bytes(size);
-    if (answer >= 2 && answer - 2 < types.size()) unknown[i]->set_type(types[answer - 2]);
+    const auto answer = [&](size_t part) {
+      const cl::Kernel kernel(*program, absl::StrCat("gpucmp_type", 3 * i + part).c_str());
+      return std::max<size_t>(kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(device)[0],
+                              1) -
+             1;
+    };
+    unknown[i]->set_size_bytes(answer(1) + 128 * answer(2));
+    if (const size_t type = answer(0); type >= 1 && type <= types.size())
+      unknown[i]->set_type(types[type - 1]);
   }
 }
 

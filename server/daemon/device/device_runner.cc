@@ -10,6 +10,7 @@
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "server/daemon/device/fresh_starts.h"
 #include "server/daemon/device/supervision.h"
 
 namespace gpucmp {
@@ -56,7 +57,7 @@ Quiet QuietAfter(Quiet before, const absl::StatusOr<v1::Result>& result) {
 
 }  // namespace
 
-absl::StatusOr<v1::Result> DeviceRunner::Run(Order order, const Caller& caller) {
+absl::StatusOr<v1::Result> DeviceRunner::Run(Order& order, const Caller& caller) {
   RETURN_IF_ERROR(Refusal());
   ASSIGN_OR_RETURN(const auto ticket, queue_.Join(caller.user, order.job));
   const auto take_turn = [&]() -> absl::StatusOr<Turn> {
@@ -140,8 +141,7 @@ absl::StatusOr<DeviceRunner::Turn> DeviceRunner::TakeTurn(Order& order, const Ca
   }
 
   order.plan.set_in_turn(surroundings.exclusive());
-  absl::StatusOr<v1::Result> result = RunUntilDone(order.plan, spec, caller);
-  if (surroundings.exclusive()) pool_.Keep(0);
+  absl::StatusOr<v1::Result> result = Measure(order, spec, caller);
   lock.Mark(QuietAfter(!quiet && load <= kBusyPercent ? Quiet::kSeen : mark, result));
   ASSIGN_OR_RETURN(turn.result, std::move(result));
   if (load > kBusyPercent) {
@@ -176,26 +176,44 @@ absl::StatusOr<v1::Surroundings> DeviceRunner::Probe(const WorkerSpec& spec, boo
   }
 }
 
-absl::StatusOr<v1::Result> DeviceRunner::RunUntilDone(v1::Plan& plan, const WorkerSpec& spec,
-                                                      const Caller& caller) {
+absl::StatusOr<v1::Result> DeviceRunner::Measure(Order& order, const WorkerSpec& spec,
+                                                 const Caller& caller) {
   const Stopwatch turn;
+  absl::StatusOr<v1::Result> result = RunUntilDone(order.plan, order.cargo, spec, turn, caller);
+  if (order.plan.in_turn()) pool_.Keep(0);
+  if (!result.ok() || !order.plan.settings().fresh_processes()) return result;
+  const auto run_fresh = [&](v1::Plan& plan) {
+    WorkerSpec fresh = spec;
+    fresh.cached_start = plan.cached_start();
+    return RunUntilDone(plan, order.cargo, fresh, turn, caller);
+  };
+  RETURN_IF_ERROR(AddFreshStarts(order.plan, run_fresh, caller, *result));
+  return result;
+}
+
+absl::StatusOr<v1::Result> DeviceRunner::RunUntilDone(v1::Plan& plan, Cargo& cargo,
+                                                      const WorkerSpec& spec, const Stopwatch& turn,
+                                                      const Caller& caller) {
   while (std::ranges::any_of(plan.variants(), Runnable, &v1::VariantPlan::outcome)) {
     if (pool_.stuck_pid() != 0) {
       RuleOutRest(plan, v1::VariantResult::UNAVAILABLE, Refusal().message());
       break;
     }
-    ASSIGN_OR_RETURN(WorkerProcess * worker, GetWorker(spec, caller));
+    ASSIGN_OR_RETURN(WorkerProcess * worker,
+                     spec.cached_start ? pool_.Get(spec) : GetWorker(spec, caller));
     absl::StatusOr<std::optional<v1::Result>> result =
-        Supervise(*worker, plan, policy_, turn, caller);
+        Supervise(*worker, plan, cargo, policy_, turn, caller);
     if (result.ok() && result->has_value()) {
       if (device_.kind() == v1::Device::CPU) worker->Suspend();
       for (const auto& [name, value] : worker->environment())
         (*(*result)->mutable_environment())[name] = ValidUtf8(value);
+      if (spec.cached_start) pool_.Retire(worker);
       return **std::move(result);
     }
     pool_.Retire(worker);
     RETURN_IF_ERROR(result.status());
   }
+  if (plan.settings().send_outputs()) cargo.outputs = {};
   v1::Result result = StartResult(plan);
   Summarize(result);
   return result;

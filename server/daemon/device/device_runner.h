@@ -3,6 +3,7 @@
 #include <mutex>
 #include <optional>
 
+#include "server/daemon/device/cargo.h"
 #include "server/daemon/device/device_lock.h"
 #include "server/daemon/device/device_queue.h"
 #include "server/daemon/device/policy.h"
@@ -14,6 +15,7 @@ namespace gpucmp {
 struct Order {
   std::string job;
   v1::Plan plan;
+  Cargo cargo;
   std::string tenant;
   bool submitted = false;  // Its source is the caller's.
   double wait_s = 0;       // For a device that others are using.
@@ -32,7 +34,7 @@ class DeviceRunner {
 
   // Runs the order in its turn, on a quiet device. A variant that crashes or hangs the worker gets
   // its status, and the others are measured again in a new one.
-  absl::StatusOr<v1::Result> Run(Order order, const Caller& caller);
+  absl::StatusOr<v1::Result> Run(Order& order, const Caller& caller);
 
   // Takes over workers that have run no plan yet, unless a job is running.
   void Adopt(WorkerPool& spares);
@@ -59,8 +61,9 @@ class DeviceRunner {
   absl::StatusOr<DeviceLock> AwaitOtherDaemons(const Order& order, const Caller& caller);
   absl::StatusOr<Turn> TakeTurn(Order& order, const Caller& caller);
   absl::StatusOr<v1::Surroundings> Probe(const WorkerSpec& spec, bool quiet, const Caller& caller);
-  absl::StatusOr<v1::Result> RunUntilDone(v1::Plan& plan, const WorkerSpec& spec,
-                                          const Caller& caller);
+  absl::StatusOr<v1::Result> Measure(Order& order, const WorkerSpec& spec, const Caller& caller);
+  absl::StatusOr<v1::Result> RunUntilDone(v1::Plan& plan, Cargo& cargo, const WorkerSpec& spec,
+                                          const Stopwatch& turn, const Caller& caller);
   absl::StatusOr<WorkerProcess*> GetWorker(const WorkerSpec& spec, const Caller& caller);
 
   const v1::Device device_;

@@ -27,7 +27,8 @@ struct Policy {
   double job_memory_share = 1;
   uint64_t job_memory_bytes = UINT64_MAX;
   uint64_t worker_memory_bytes = uint64_t{8} << 30;
-  int queue_length = 512;  // Of each device; one user may fill a quarter.
+  uint64_t data_bytes = UINT64_MAX;  // On disk: one user's data files, and one job's outputs.
+  int queue_length = 512;            // Of each device; one user may fill a quarter.
 };
 
 }  // namespace gpucmp

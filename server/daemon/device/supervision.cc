@@ -4,7 +4,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/api.h"
-#include "common/job/type.h"
 #include "common/plan.h"
 #include "common/stats/stopping.h"
 #include "common/status_macros.h"
@@ -32,22 +31,26 @@ std::string Failure(const absl::StatusOr<v1::WorkerResponse>& response) {
                                : "answered out of turn";
 }
 
-// A buffer moves through up to four allocations, each with up to 3 MiB around it.
 uint64_t MostBufferBytes(const v1::Plan& plan) {
   double bytes = 0;
   for (const v1::VariantPlan& variant : plan.variants()) {
     for (const v1::BufferPlan& buffer : variant.buffers())
-      bytes += 4 * (static_cast<double>(buffer.count()) * ParseType(buffer.type()).value().size() +
-                    (3 << 20));
+      bytes += kMostHomes * NeededBytes(buffer);
   }
   return static_cast<uint64_t>(std::min(bytes, static_cast<double>(plan.memory_cap_bytes())));
 }
 
 class Supervisor {
  public:
-  Supervisor(WorkerProcess& worker, v1::Plan& plan, const Policy& policy, const Stopwatch& turn,
-             const Caller& caller)
-      : worker_(worker), plan_(plan), policy_(policy), turn_(turn), caller_(caller) {}
+  Supervisor(WorkerProcess& worker, v1::Plan& plan, Cargo& cargo, const Policy& policy,
+             const Stopwatch& turn, const Caller& caller)
+      : worker_(worker),
+        plan_(plan),
+        cargo_(cargo),
+        policy_(policy),
+        turn_(turn),
+        caller_(caller),
+        outputs_(plan, policy.cache_folder) {}
 
   absl::StatusOr<std::optional<v1::Result>> Run() {
     const bool fresh = !worker_.has_answered();
@@ -57,7 +60,8 @@ class Supervisor {
       if (result.ok()) return Accept(*std::move(result));
       response = result.status();
     }
-    if (absl::IsCancelled(response.status())) return response.status();
+    if (absl::IsCancelled(response.status()) || absl::IsAborted(response.status()))
+      return response.status();
     if (absl::IsOutOfRange(response.status())) {
       RuleOutRest(plan_, VariantResult::TIMED_OUT, response.status().message());
     } else if (suspect_ != nullptr) {
@@ -70,26 +74,33 @@ class Supervisor {
   }
 
  private:
-  // The first answer that is not an activity.
+  // The first answer that is neither an activity nor an output.
   absl::StatusOr<v1::WorkerResponse> Follow() {
     const KeepWaiting watch = [this] { return Watch(); };
+    for (const auto& [hash, file] : cargo_.files)
+      RETURN_IF_ERROR(worker_.Attach(hash, *file, watch));
     v1::WorkerRequest request;
     *request.mutable_plan() = plan_;
     RETURN_IF_ERROR(worker_.Send(request, watch));
     for (std::string told;;) {
       ASSIGN_OR_RETURN(v1::WorkerResponse response, worker_.Receive(watch));
+      if (response.has_output()) {
+        RETURN_IF_ERROR(outputs_.Add(response.output()));
+        continue;
+      }
       if (!response.has_activity()) return response;
       const int index = response.activity().variant();
       if (index < 0 || index >= plan_.variants_size() ||
           !Runnable(plan_.variants(index).outcome()) ||
           response.activity().launches() >
-              (kMostSamplesInBlock + 1U) * plan_.variants(index).launches_size()) {
+              (kMostSamplesInBlock + 1U) * LaunchesInRun(plan_.variants(index))) {
         return absl::DataLossError("announced work that it was not given");
       }
       activity_ = response.activity();
       step_.Lap();
       suspect_ = plan_.mutable_variants(index)->mutable_outcome();
-      if (const std::string text = Doing(); text != told) caller_.progress(told = text);
+      if (const std::string text = Doing(); text != told && !plan_.has_cached_start())
+        caller_.progress(told = text);
     }
   }
 
@@ -151,7 +162,9 @@ class Supervisor {
         again |= BlameDisk(planned);
       }
     }
-    return again ? std::nullopt : std::optional(std::move(result));
+    if (again) return std::nullopt;
+    if (plan_.settings().send_outputs()) cargo_.outputs = std::move(outputs_);
+    return result;
   }
 
   bool BlameDisk(VariantResult& variant) {
@@ -202,9 +215,11 @@ class Supervisor {
 
   WorkerProcess& worker_;
   v1::Plan& plan_;
+  Cargo& cargo_;
   const Policy& policy_;
   const Stopwatch& turn_;
   const Caller& caller_;
+  Spool outputs_;
   Activity activity_;
   VariantResult* suspect_ = nullptr;  // Whose activity it is.
   Stopwatch step_;
@@ -232,9 +247,9 @@ absl::StatusOr<v1::WorkerResponse> Ask(WorkerProcess& worker, const v1::WorkerRe
 }
 
 absl::StatusOr<std::optional<v1::Result>> Supervise(WorkerProcess& worker, v1::Plan& plan,
-                                                    const Policy& policy, const Stopwatch& turn,
-                                                    const Caller& caller) {
-  return Supervisor(worker, plan, policy, turn, caller).Run();
+                                                    Cargo& cargo, const Policy& policy,
+                                                    const Stopwatch& turn, const Caller& caller) {
+  return Supervisor(worker, plan, cargo, policy, turn, caller).Run();
 }
 
 }  // namespace gpucmp

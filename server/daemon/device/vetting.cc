@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/plan.h"
+#include "common/stats/starts.h"
 #include "common/stats/stopping.h"
 #include "common/stats/summary.h"
 
@@ -28,6 +29,7 @@ bool Fits(const v1::VariantResult& variant, const v1::VariantResult& planned, in
       (!Runnable(planned) && variant.status() != planned.status())) {
     return false;
   }
+  if (!std::ranges::all_of(variant.starts(), IsTime, TotalNs)) return false;
   if (variant.status() != v1::VariantResult::OK) return variant.blocks().empty();
   return rounds >= kFewestRounds && variant.blocks_size() == rounds &&
          std::ranges::all_of(variant.blocks(), IsSound);
@@ -55,7 +57,11 @@ absl::StatusOr<v1::Result> Vet(const v1::Plan& plan, v1::Result claimed) {
   result.mutable_elapsed()->Swap(claimed.mutable_elapsed());
   result.mutable_conditions()->set_in_turn(claimed.conditions().in_turn());
   result.DiscardUnknownFields();
+  for (v1::VariantResult& variant : *result.mutable_variants()) {
+    if (!plan.has_cached_start()) variant.clear_starts();
+  }
   Summarize(result);
+  SetBreakEven(result);
   return result;
 }
 

@@ -70,6 +70,10 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
   // Drivers keep their caches under these.
   environment["HOME"] = environment["TMPDIR"] = worker->folder_->path();
   if (!spec.partition.empty()) environment["CUDA_VISIBLE_DEVICES"] = spec.partition;
+  if (spec.cached_start == false) {
+    environment["CUDA_CACHE_DISABLE"] = "1";
+    environment["POCL_KERNEL_CACHE"] = "0";
+  }
   std::vector<std::string> command = {WorkerProgram()};
   if (spec.confined) command.emplace_back(kConfineFlag);
 
@@ -88,6 +92,15 @@ absl::Status WorkerProcess::Send(const v1::WorkerRequest& request,
   if (pid_ != 0) kill(-pid_, SIGCONT);
   const absl::Status status = SendMessage(channel_.get(), request, keep_waiting);
   // Receive() finds what a dead worker had to say, or how it ended.
+  return absl::IsUnavailable(status) ? absl::OkStatus() : status;
+}
+
+absl::Status WorkerProcess::Attach(const std::string& hash, const Descriptor& file,
+                                   const KeepWaiting& keep_waiting) {
+  v1::WorkerRequest request;
+  request.set_attach(hash);
+  RETURN_IF_ERROR(Send(request, keep_waiting));
+  const absl::Status status = SendDescriptor(channel_.get(), file, keep_waiting);
   return absl::IsUnavailable(status) ? absl::OkStatus() : status;
 }
 

@@ -27,6 +27,8 @@ struct WorkerSpec {
   std::string tenant;     // Whose source it may run: a user's key, or kBuiltinTenant.
   std::string partition;  // The UUID of the only NVIDIA device that it is shown, if any.
   bool confined = true;
+  // For one that only times a start: whether the drivers may use their disk caches.
+  std::optional<bool> cached_start = std::nullopt;
 
   bool operator==(const WorkerSpec&) const = default;
 };
@@ -41,9 +43,11 @@ class WorkerProcess {
   WorkerProcess& operator=(const WorkerProcess&) = delete;
   ~WorkerProcess() { End(); }
 
-  // Both fail with the error of `keep_waiting`, with DataLoss, or with Unavailable and how the
+  // All three fail with the error of `keep_waiting`, with DataLoss, or with Unavailable and how the
   // worker ended, such as "was killed by SIGSEGV". It is of no use after a failure.
   absl::Status Send(const v1::WorkerRequest& request, const KeepWaiting& keep_waiting);
+  absl::Status Attach(const std::string& hash, const Descriptor& file,
+                      const KeepWaiting& keep_waiting);
   absl::StatusOr<v1::WorkerResponse> Receive(const KeepWaiting& keep_waiting);
 
   // Stops it until the next Send(). On a CPU device a kernel can leave threads running.

@@ -5,7 +5,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/api.h"
-#include "common/job/type.h"
 #include "common/plan.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -13,10 +12,14 @@
 namespace gpucmp {
 namespace {
 
-// Room for a buffer's guard zones and for moving it.
-constexpr double kBufferOverhead = 3 << 20;
-
-std::string LaunchMisfit(const v1::Geometry& geometry, const v1::ApiSupport& support) {
+std::string LaunchMisfit(const v1::LaunchPlan& launch, const v1::ApiSupport& support) {
+  const v1::Geometry& geometry = launch.geometry();
+  double local = 0;
+  for (const v1::Value& value : launch.args()) local += static_cast<double>(value.local_bytes());
+  if (const auto most = static_cast<double>(support.max_local_bytes()); local > most) {
+    return absl::StrCat("its arguments take ", FormatBytes(local),
+                        " of local memory, and this device has ", FormatBytes(most));
+  }
   if (geometry.group().empty() && support.api() == v1::CUDA) {
     return "CUDA does not choose a group size; add group = [256] to the launch";
   }
@@ -45,14 +48,15 @@ std::string LaunchMisfit(const v1::Geometry& geometry, const v1::ApiSupport& sup
 std::string Misfit(const v1::VariantPlan& variant, const v1::Plan& plan, size_t apis) {
   const v1::Device& device = plan.device();
   const v1::ApiSupport& support = SupportFor(device, variant.outcome().api());
-  for (const v1::LaunchPlan& launch : variant.launches()) {
-    const std::string why = LaunchMisfit(launch.geometry(), support);
-    if (!why.empty()) return absl::StrCat(launch.group_place(), ": ", why);
+  for (const auto* launches : {&variant.setup(), &variant.launches()}) {
+    for (const v1::LaunchPlan& launch : *launches) {
+      if (const std::string why = LaunchMisfit(launch, support); !why.empty())
+        return absl::StrCat(StageOf(variant, launch).group_place(), ": ", why);
+    }
   }
   double total = 0;
   for (const v1::BufferPlan& buffer : variant.buffers()) {
-    const double bytes =
-        static_cast<double>(buffer.count()) * ParseType(buffer.type()).value().size();
+    const double bytes = static_cast<double>(buffer.count()) * buffer.element_bytes();
     const double largest = static_cast<double>(support.max_buffer_bytes()) - kBufferOverhead;
     if (bytes > largest) {
       return absl::StrCat(buffer.place(), ": ", Quote(buffer.name()), " takes ", FormatBytes(bytes),
@@ -60,7 +64,7 @@ std::string Misfit(const v1::VariantPlan& variant, const v1::Plan& plan, size_t 
                           " this device's buffers hold at most ", FormatBytes(largest),
                           "; lower its count");
     }
-    total += (bytes + kBufferOverhead) * static_cast<double>(apis);
+    total += NeededBytes(buffer) * static_cast<double>(apis);
     if (const auto memory = static_cast<double>(plan.memory_cap_bytes()); total > memory) {
       const bool capped = plan.memory_cap_bytes() < device.memory_bytes();
       return absl::StrCat(

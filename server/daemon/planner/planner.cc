@@ -14,9 +14,8 @@
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "server/daemon/planner/data.h"
 #include "server/daemon/planner/fit.h"
-#include "server/daemon/planner/launch.h"
+#include "server/daemon/planner/pipeline.h"
 #include "server/daemon/planner/program.h"
 #include "server/daemon/planner/size.h"
 
@@ -67,15 +66,16 @@ absl::StatusOr<Params> ApplySet(const v1::Job& job, const std::map<std::string, 
   Params params(job.params().begin(), job.params().end());
   for (const auto& [name, text] : set) {
     if (!params.contains(name)) {
-      return absl::InvalidArgumentError(absl::StrCat("--set: ", Place(job.file(), 0),
-                                                     " has no parameter ", Quote(name),
+      return absl::InvalidArgumentError(absl::StrCat(Place(job.file(), 0), " has no parameter ",
+                                                     Quote(name), " to set",
                                                      Suggest(name, Keys(params))));
     }
     if (std::ranges::all_of(job.variants(), [&key = name](const v1::Variant& variant) {
           return variant.params().contains(key);
         })) {
-      return absl::InvalidArgumentError(absl::StrCat("--set: every variant has its own ",
-                                                     Quote(name), "; change it in their params"));
+      return absl::InvalidArgumentError(
+          absl::StrCat("every variant has its own ", Quote(name),
+                       ", so setting it does nothing; change it in their params"));
     }
     params[name].set_text(text);
     params[name].set_line(Scope::kCommandLine);
@@ -98,11 +98,6 @@ absl::Status DescribeOutcome(const v1::Job& job, const v1::Variant& variant,
   outcome.set_api(variant.api());
   outcome.set_compiler(SupportFor(device, variant.api()).compiler());
   *outcome.mutable_defines() = plan.program().defines();
-  for (const v1::LaunchPlan& launch : plan.launches()) {
-    v1::LaunchRecord& record = *outcome.add_launches();
-    record.set_kernel(plan.program().kernels(static_cast<int>(launch.kernel())));
-    *record.mutable_geometry() = launch.geometry();
-  }
   ASSIGN_OR_RETURN(const double bytes, WorkAmount(scope, job.work().bytes(), "work.bytes"));
   ASSIGN_OR_RETURN(const double flops, WorkAmount(scope, job.work().flops(), "work.flops"));
   outcome.set_work_bytes(bytes);
@@ -144,20 +139,17 @@ absl::Status NoteOverrides(const v1::Job& job, const v1::Variant& variant, Scope
 }
 
 absl::StatusOr<v1::VariantPlan> PlanVariant(const v1::Job& job, const v1::Variant& variant,
-                                            Params params, const v1::Device& device) {
+                                            Params params, const v1::Plan& whole) {
+  const v1::Device& device = whole.device();
   for (const auto& [name, expression] : variant.params()) params[name] = expression;
   ASSIGN_OR_RETURN(Scope scope, MakeScope(job, params, device));
-  if (variant.launches().empty()) {
-    return scope.Error(
-        variant.line(),
-        absl::StrCat("variant ", Quote(variant.name()),
-                     " launches nothing; add [launch] with kernel, args, threads and group"));
-  }
   v1::VariantPlan plan;
-  ASSIGN_OR_RETURN(*plan.mutable_program(), PlanProgram(variant, scope));
-  ASSIGN_OR_RETURN(const Arguments arguments, PlanData(job, variant, scope, plan));
-  for (const v1::Launch& launch : variant.launches()) {
-    RETURN_IF_ERROR(PlanLaunch(launch, variant, arguments, scope, plan));
+  RETURN_IF_ERROR(PlanProgram(variant, device, scope, plan));
+  if (whole.settings().list_kernels()) {
+    for (const v1::Launch& launch : variant.launches())
+      plan.mutable_program()->add_kernels(launch.kernel());
+  } else {
+    RETURN_IF_ERROR(PlanPipeline(job, variant, scope, plan));
   }
   RETURN_IF_ERROR(DescribeOutcome(job, variant, device, scope, plan));
   RETURN_IF_ERROR(NoteOverrides(job, variant, scope, *plan.mutable_outcome()));
@@ -188,14 +180,15 @@ absl::StatusOr<v1::Plan> PlanJob(const v1::Job& job, const std::map<std::string,
       return scope.Error(variant.line(),
                          absl::StrCat("variant ", Quote(variant.name()), " names no API"));
     }
-    ASSIGN_OR_RETURN(*plan.add_variants(), PlanVariant(job, variant, params, device));
+    ASSIGN_OR_RETURN(v1::VariantPlan planned, PlanVariant(job, variant, params, plan));
+    *plan.add_variants() = std::move(planned);
     if (plan.ByteSizeLong() > limits::kWorkerMessageBytes - 64) {
       return scope.Error(variant.line(),
                          absl::StrCat("with its launches written out, a job takes at most ",
                                       FormatBytes(limits::kWorkerMessageBytes)));
     }
   }
-  RuleOutMisfits(plan);
+  if (!settings.list_kernels()) RuleOutMisfits(plan);
   return plan;
 }
 

@@ -5,7 +5,9 @@
 
 namespace gpucmp {
 
-// The variant's source, options and defines as a compiler gets them; without kernels yet.
-absl::StatusOr<v1::ProgramSource> PlanProgram(const v1::Variant& variant, Scope& scope);
+// Gives `plan` the variant's source, options and defines as a compiler gets them; without kernels
+// yet. It is ruled out if the device has no toolkit or no code for it.
+absl::Status PlanProgram(const v1::Variant& variant, const v1::Device& device, Scope& scope,
+                         v1::VariantPlan& plan);
 
 }  // namespace gpucmp

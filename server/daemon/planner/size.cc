@@ -35,6 +35,15 @@ absl::Status CheckSize(const v1::Job& job) {
   for (const v1::Data& data : job.data()) {
     name(data.name());
     name(data.type());
+    name(data.buffer().file().name());
+    name(data.buffer().expect().name());
+    limit(data.fields_size(), limits::kFields, "fields in a struct");
+    limit(data.buffer().fill().text().size(), limits::kExpressionLength,
+          "characters in an expression");
+    for (const v1::Field& field : data.fields()) {
+      name(field.type());
+      limit(field.fill().text().size(), limits::kExpressionLength, "characters in an expression");
+    }
   }
   for (const v1::Variant& variant : job.variants()) {
     name(variant.name());
@@ -47,10 +56,17 @@ absl::Status CheckSize(const v1::Job& job) {
     limit(variant.options().size(), limits::kOptionsLength, "characters of options in a variant");
     limit(variant.headers().files_size(), limits::kHeaders, "headers in a variant");
     limit(variant.headers().include_dirs_size(), limits::kHeaders, "include folders in a variant");
-    limit(variant.launches_size(), limits::kLaunches, "launches in a variant");
-    for (const v1::Launch& launch : variant.launches()) {
-      name(launch.kernel());
-      limit(launch.args_size(), limits::kArguments, "arguments in a launch");
+    limit(variant.setup_size() + variant.launches_size(), limits::kLaunches,
+          "launches in a variant");
+    name(variant.toolkit());
+    for (const auto* launches : {&variant.setup(), &variant.launches()}) {
+      for (const v1::Launch& launch : *launches) {
+        name(launch.kernel());
+        name(launch.loop().variable());
+        limit(launch.args_size(), limits::kArguments, "arguments in a launch");
+        limit(launch.symbols().size(), limits::kArguments, "symbols in a launch");
+        for (const auto& entry : launch.symbols()) name(entry.first);
+      }
     }
   }
   return status;

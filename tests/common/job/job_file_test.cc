@@ -68,7 +68,7 @@ TEST(JobFile, ErrorsNameThePlaceTheCauseAndTheWayOut) {
            {"[params]\nn = [1]", ":2: params.n must be a finite number"},
            {"[params]\nn = nan", ":2: params.n must be a finite number"},
            {"[launch]\nargs = ['x', 4]", ":2: launch.args must be a list of names"},
-           {"[launch]\nfor = { k = 2 }", R"(:2: the key "for" in launch is not supported)"},
+           {"[launch]\nfor = { i = 2, j = 3 }", ":2: a loop has one variable"},
            {"[variants.a]\nsource = 'missing.cl'",
             ":2: cannot read dir/missing.cl; paths are relative"},
            {"[variants.a]\nsource = 'k.c'", R"(:2: the name "k.c" does not tell the API)"},

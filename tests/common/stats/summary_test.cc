@@ -84,9 +84,9 @@ TEST(Summary, ThreadCountsMatterOnlyWithoutOutputs) {
   const auto verdict = [](Comparison::Outputs outputs, const char* geometry) {
     v1::Result result = Steady(1e5, 2e5);
     result.mutable_comparisons(0)->set_outputs(outputs);
-    *result.mutable_variants(0)->add_launches()->mutable_geometry() =
-        Parse<v1::Geometry>("threads: 1000 requested_threads: 1000");
-    *result.mutable_variants(1)->add_launches()->mutable_geometry() = Parse<v1::Geometry>(geometry);
+    *result.mutable_variants(0)->add_launches() =
+        Parse<v1::LaunchRecord>("threads: 1000 requested_threads: 1000");
+    *result.mutable_variants(1)->add_launches() = Parse<v1::LaunchRecord>(geometry);
     return Compared(result).verdict();
   };
   EXPECT_EQ(verdict(Comparison::UNCHECKED, "threads: 64000 requested_threads: 64000"),

@@ -1,13 +1,9 @@
-// What the planner lets through to a compiler, and its limits.
+// Which files the planner lets through to a compiler, and its limits.
 #include <filesystem>
 #include <functional>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
 #include "common/files.h"
-#include "server/daemon/planner/flags.h"
 #include "server/daemon/planner/planner.h"
 #include "tests/common/job/from_text.h"
 #include "tests/fuzz/planning.h"
@@ -19,51 +15,10 @@ namespace {
 
 using testing::HasSubstr;
 
-std::string Flags(v1::Api api, const std::string& options) {
-  v1::ProgramSource program;
-  const absl::Status status = PlanFlags(api, options, program);
-  return status.ok() ? absl::StrJoin(program.options(), "|") : ErrorOf(status);
-}
-
 std::string PlanChanged(const std::function<void(v1::Job&, v1::Variant&)>& change) {
   v1::Job job = JobFromText(kSoundJob).value();
   change(job, *job.mutable_variants(0));
   return ErrorOf(PlanJob(job, {}, {}, FuzzDevice()));
-}
-
-TEST(Flags, ThoseThatChooseTheCodePass) {
-  EXPECT_EQ(Flags(v1::CUDA, "--use_fast_math -maxrregcount 32 -Xptxas -O2,-v -D 'A=x y' -G"),
-            "--use_fast_math|-maxrregcount=32|-Xptxas=-O2,-v|-DA=x y|-G");
-  EXPECT_EQ(Flags(v1::OPENCL, "-cl-std=CL1.2 -D N=4 -cl-nv-maxrregcount 32 -w"),
-            "-cl-std=CL1.2|-DN=4|-cl-nv-maxrregcount=32|-w");
-}
-
-TEST(Flags, ThoseThatNameFilesOrProgramsDoNot) {
-  for (const char* options :
-       {"-I/etc", "--include-path=/etc", "--pre-include=/etc/passwd", "-include /etc/passwd",
-        "--create-pch=/tmp/x", "--fdevice-time-trace=/tmp/x", "-Xptxas -o,/tmp/x", "@/etc/passwd",
-        "-Xptxas=--options-file=x", "-Xclang -load", "-fplugin=x.so", "-o x", "-arch=../x",
-        "x.cu"}) {
-    for (const v1::Api api : {v1::CUDA, v1::OPENCL})
-      EXPECT_THAT(Flags(api, options), HasSubstr("is not among those allowed")) << options;
-  }
-}
-
-TEST(FlagsProperty, ADriverThatSplitsThemAgainFindsNoOthers) {
-  int accepted = 0;
-  ForSeeds(20'000, [&](Dice& dice) {
-    const std::string options = "-D" + dice.Text({" -D", "A", "A=", " ", "\t", "\v", "'", "\"",
-                                                  "\\", "-I/", " -w", "-include"},
-                                                 6);
-    v1::ProgramSource program;
-    if (!PlanFlags(v1::OPENCL, options, program).ok()) return;
-    ++accepted;
-    const std::string line = absl::StrJoin(program.options(), " ");
-    for (const absl::string_view word :
-         absl::StrSplit(line, absl::ByAnyChar(" \t\v"), absl::SkipEmpty()))
-      EXPECT_TRUE(absl::StartsWith(word, "-D") || word == "-w") << options;
-  });
-  EXPECT_GT(accepted, 1000);
 }
 
 TEST(HeaderProperty, NoNameLeavesItsFolder) {

@@ -63,7 +63,7 @@ TEST(Planner, GivesBothApisTheSameLaunch) {
   EXPECT_EQ(cuda.launches(0).args(2).scalar(), "\xe9\x03");
   EXPECT_EQ(cuda.launches(0).DebugString(), plan.variants(1).launches(0).DebugString());
   EXPECT_EQ(cuda.buffers_size(), 2);
-  EXPECT_EQ(cuda.buffers(1).rtol(), 1e-10);
+  EXPECT_EQ(cuda.buffers(1).fields(0).rtol(), 1e-10);
   EXPECT_EQ(cuda.outcome().work_bytes(), 16016);
 }
 
@@ -123,8 +123,7 @@ TEST(Planner, RefusesAWrongJob) {
            {"n = 1000", "n = 40000", ":8: data.n.value is 40000, which short cannot hold"},
            {"count = 1 ", "count = 'n / 3' ", "round it with ceil()"},
            {"count = 1 ", "count = 1, atol = 2 ", ":7: data.unused.atol is for floating-point"},
-           {"count = 1 ", "count = 1, fill = 'i * 2' ",
-            ":7: a fill over i or random() is not supported"},
+           {"count = 1 ", "count = 1, fill = 'j * 2' ", ":7: data.unused.fill"},
            {"\"y\", ", "\"yy\", ",
             R"(:11: launch.args names "yy", which is not in [data]; did you mean "y"?)"},
            {"threads = [\"n\"]", "", "has no size"},
@@ -142,7 +141,7 @@ TEST(Planner, RefusesAWrongJob) {
     EXPECT_THAT(ErrorOf(plan), HasSubstr(error));
   }
   EXPECT_THAT(ErrorOf(PlanWith("", "", {{"N", "1"}})),
-              HasSubstr(R"(has no parameter "N"; did you mean "n"?)"));
+              HasSubstr(R"(has no parameter "N" to set; did you mean "n"?)"));
   EXPECT_THAT(ErrorOf(PlanWith("", "", {{"n", "1,000"}})), testing::StartsWith("--set: n = "));
   EXPECT_THAT(ErrorOf(PlanJob({}, {}, {}, Gpu())), HasSubstr("no variants"));
 }

@@ -12,13 +12,13 @@ namespace {
 using testing::HasSubstr;
 
 std::string Fit(const std::string& arg, const std::string& parameter) {
-  return ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>(absl::StrCat("args {", arg, "}")),
+  return ErrorOf(CheckLaunch(Parse<v1::Stage>(absl::StrCat("args {", arg, "}")),
                              Parse<v1::KernelInfo>(absl::StrCat("parameters {", parameter, "}"))));
 }
 
 TEST(Arguments, TheErrorShowsTheSignature) {
   EXPECT_EQ(
-      ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>("args_place: 'job.toml:14' args {}"),
+      ErrorOf(CheckLaunch(Parse<v1::Stage>("args_place: 'job.toml:14' args {}"),
                           Parse<v1::KernelInfo>("name: 'add' parameters { declaration: 'float* a' }"
                                                 "parameters { declaration: 'int n' }"))),
       "job.toml:14: kernel \"add\" takes 2 arguments, but launch.args lists 1; list one name from "
@@ -27,38 +27,40 @@ TEST(Arguments, TheErrorShowsTheSignature) {
 }
 
 TEST(Arguments, HarmlessDifferencesPass) {
-  EXPECT_EQ(Fit("type: 'float' buffer: 0", "kind: POINTER type: 'float4'"), "OK");
-  EXPECT_EQ(Fit("type: 'short' buffer: 0", "kind: POINTER type: 'Row' size_bytes: 8"), "OK");
-  EXPECT_EQ(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'unsigned int'"), "OK");
-  EXPECT_EQ(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'Mode' size_bytes: 4"), "OK");
+  EXPECT_EQ(Fit("type: 'float' value { buffer: 0 }", "kind: POINTER type: 'float4'"), "OK");
+  EXPECT_EQ(Fit("type: 'short' value { buffer: 0 }", "kind: POINTER type: 'Row' size_bytes: 8"),
+            "OK");
+  EXPECT_EQ(Fit("type: 'int' value { scalar: '1234' }", "kind: VALUE type: 'unsigned int'"), "OK");
+  EXPECT_EQ(Fit("type: 'int' value { scalar: '1234' }", "kind: VALUE type: 'Mode' size_bytes: 4"),
+            "OK");
 }
 
 TEST(Arguments, MisfitsDoNot) {
-  EXPECT_THAT(Fit("type: 'long' scalar: '12345678'", "kind: POINTER type: 'long'"),
+  EXPECT_THAT(Fit("type: 'long' value { scalar: '12345678' }", "kind: POINTER type: 'long'"),
               HasSubstr("it is a scalar"));
-  EXPECT_THAT(Fit("type: 'long' buffer: 0", "kind: VALUE type: 'long'"),
+  EXPECT_THAT(Fit("type: 'long' value { buffer: 0 }", "kind: VALUE type: 'long'"),
               HasSubstr("it is a buffer"));
-  EXPECT_THAT(Fit("type: 'int' buffer: 0", "kind: POINTER type: 'float'"),
+  EXPECT_THAT(Fit("type: 'int' value { buffer: 0 }", "kind: POINTER type: 'float'"),
               HasSubstr("make it float"));
-  EXPECT_THAT(Fit("type: 'float' buffer: 0", "kind: POINTER type: 'double'"),
+  EXPECT_THAT(Fit("type: 'float' value { buffer: 0 }", "kind: POINTER type: 'double'"),
               HasSubstr("make it double"));
-  EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'float'"),
+  EXPECT_THAT(Fit("type: 'int' value { scalar: '1234' }", "kind: VALUE type: 'float'"),
               HasSubstr("make it float"));
-  EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'int2'"),
+  EXPECT_THAT(Fit("type: 'int' value { scalar: '1234' }", "kind: VALUE type: 'int2'"),
               HasSubstr("make it int2"));
-  EXPECT_THAT(Fit("type: 'int' scalar: '1234'", "kind: VALUE type: 'S' size_bytes: 16"),
-              HasSubstr("the same size"));
-  EXPECT_THAT(Fit("type: 'int' scalar: '123\\377'", "kind: VALUE type: 'uint'"),
+  EXPECT_THAT(Fit("type: 'int' value { scalar: '1234' }", "kind: VALUE type: 'S' size_bytes: 16"),
+              HasSubstr("it has 4 bytes, not 16"));
+  EXPECT_THAT(Fit("type: 'int' value { scalar: '123\\377' }", "kind: VALUE type: 'uint'"),
               HasSubstr("value does not fit"));
-  EXPECT_THAT(Fit("type: 'int' buffer: 0", "kind: OTHER"), HasSubstr("local memory"));
+  EXPECT_THAT(Fit("type: 'int' value { buffer: 0 }", "kind: OTHER"), HasSubstr("images"));
+  EXPECT_THAT(Fit("type: 'int' value { buffer: 0 }", "kind: LOCAL"),
+              HasSubstr("local = its count"));
 }
 
 TEST(Arguments, ARequiredGroupMustBeGiven) {
   const auto kernel = Parse<v1::KernelInfo>("required_group: [8, 8, 1]");
-  EXPECT_EQ(ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>("geometry { group: [8, 8] }"), kernel)),
-            "OK");
-  EXPECT_THAT(ErrorOf(CheckLaunch(Parse<v1::LaunchPlan>("geometry { group: 64 }"), kernel)),
-              HasSubstr("[8, 8, 1]"));
+  EXPECT_EQ(ErrorOf(CheckLaunch(Parse<v1::Stage>("group: [8, 8]"), kernel)), "OK");
+  EXPECT_THAT(ErrorOf(CheckLaunch(Parse<v1::Stage>("group: 64"), kernel)), HasSubstr("[8, 8, 1]"));
 }
 
 template <typename Value>

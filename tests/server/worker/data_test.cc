@@ -26,11 +26,18 @@ std::vector<uint64_t> Stream(uint64_t state, size_t count) {
   return words;
 }
 
+v1::BufferPlan PlanOf(const std::string& text) {
+  auto plan = Parse<v1::BufferPlan>(text);
+  plan.set_element_bytes(ParseType(plan.type()).value().size());
+  plan.mutable_first()->set_seed(plan.name());
+  return plan;
+}
+
 class Data : public EachBackend {
  protected:
   Buffer& Filled(const std::string& plan) {
-    if (!pool_) pool_.emplace(runtime(), device(), budget_);
-    Buffer& buffer = *pool_->Get(Parse<v1::BufferPlan>(plan)).value();
+    if (!pool_) pool_.emplace(runtime(), device(), budget_, host_);
+    Buffer& buffer = *pool_->Get(PlanOf(plan)).value();
     const Launch fill = runtime().FillLaunch(buffer.region());
     EXPECT_TRUE(runtime().Run({&fill, 1}).ok());
     return buffer;
@@ -43,9 +50,10 @@ class Data : public EachBackend {
         PlanJob(LoadBuiltin(name).value(), {{"n", "10007"}}, {}, device()).value();
     const v1::VariantPlan& own = plan.variants(GetParam() == v1::CUDA ? 0 : 1);
     v1::VariantResult result;
-    BufferPool pool(runtime(), device(), budget_);
+    BufferPool pool(runtime(), device(), budget_, host_);
     Variant variant{0,          &own,  &result,
-                    &runtime(), &pool, runtime().programs().Get(own.program()).value().loaded};
+                    &runtime(), &pool, runtime().programs().Get(own.program()).value().loaded,
+                    {0}};
     const Binding binding = Bind(variant).value();
     std::array<std::vector<std::vector<Value>>, 2> contents;
     for (int after = 0; after < 2; ++after) {
@@ -64,6 +72,7 @@ class Data : public EachBackend {
   MemoryBudget budget_{UINT64_MAX};
 
  private:
+  HostData host_;
   std::optional<BufferPool> pool_;
 };
 
@@ -92,7 +101,7 @@ TEST_P(Data, IntegersAreBelowAHundred) {
 }
 
 TEST_P(Data, InspectionSeesEverySingleByte) {
-  const Buffer& buffer = Filled("name: 'x' count: 5000003 type: 'uchar' fill_bits: 7");
+  const Buffer& buffer = Filled("name: 'x' count: 5000003 type: 'uchar' first { bits: 7 }");
   const support::Tally untouched = runtime().Inspect(buffer.region()).value();
   EXPECT_EQ(untouched.changed, 0);
   EXPECT_EQ(untouched.first_damage, UINT64_MAX);
@@ -131,8 +140,7 @@ TEST_P(Data, TheCheckedRunGuardsAllOfABuffersMemory) {
 
 TEST_P(Data, BuffersMoveThroughNewMemoryWithinTheirAllowance) {
   const auto homes = [&](const char* count, uint64_t spare_bytes) {
-    Buffer buffer(runtime(), budget_,
-                  Parse<v1::BufferPlan>(absl::StrCat("type: 'char' count: ", count)));
+    Buffer buffer(runtime(), budget_, PlanOf(absl::StrCat("type: 'char' count: ", count)), nullptr);
     std::mt19937_64 random(1);
     std::set<const Memory*> memories;
     std::set<uint64_t> starts;
@@ -153,11 +161,11 @@ TEST_P(Data, BuffersKeepWithinTheJobsCap) {
   MemoryBudget budget(6 << 20);
   std::mt19937_64 random(1);
   uint64_t spare_bytes = 1 << 30;
-  const auto plan = Parse<v1::BufferPlan>("type: 'char' count: 3000000");
+  const v1::BufferPlan plan = PlanOf("type: 'char' count: 3000000");
   {
-    Buffer first(runtime(), budget, plan);
+    Buffer first(runtime(), budget, plan, nullptr);
     for (int move = 0; move < 4; ++move) EXPECT_EQ(ErrorOf(first.Move(random, spare_bytes)), "OK");
-    Buffer second(runtime(), budget, plan);
+    Buffer second(runtime(), budget, plan, nullptr);
     EXPECT_THAT(ErrorOf(second.Move(random, spare_bytes)), testing::HasSubstr("6 MiB"));
   }
   EXPECT_EQ(budget.left_bytes, budget.cap_bytes);

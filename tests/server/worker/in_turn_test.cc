@@ -59,7 +59,9 @@ absl::StatusOr<v1::Result> MeasureExclusively(bool in_turn) {
   for (const int index : {0, 2}) plan.mutable_variants(index)->mutable_outcome()->set_api(v1::CUDA);
   plan.set_in_turn(in_turn);
   WarmDevice warm(host, device, DiskCache(""));
-  const absl::StatusOr<v1::Result> result = Measure(plan, warm, [](auto...) {});
+  HostData data;
+  const absl::StatusOr<v1::Result> result = Measure(
+      plan, data, warm, [](auto...) {}, [](const auto&) {});
   return result.ok() ? Vet(plan, *result) : result;
 }
 

@@ -1,9 +1,6 @@
-#include "server/daemon/planner/launch.h"
-
-#include <algorithm>
+#include "server/daemon/planner/geometry.h"
 
 #include "absl/strings/str_cat.h"
-#include "common/spelling.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 
@@ -13,6 +10,11 @@ namespace {
 using Sizes = google::protobuf::RepeatedPtrField<v1::Expression>;
 
 absl::Status CheckShape(const v1::Launch& launch, const v1::Variant& variant, const Scope& scope) {
+  if (launch.kernel().empty()) {
+    return scope.Error(variant.line(),
+                       absl::StrCat("the launch of variant ", Quote(variant.name()),
+                                    " names no kernel; add kernel = \"NAME\" to it"));
+  }
   const Sizes& extent = launch.grid().empty() ? launch.threads() : launch.grid();
   if (extent.empty()) {
     return scope.Error(launch.kernel_line(),
@@ -36,16 +38,19 @@ absl::Status CheckShape(const v1::Launch& launch, const v1::Variant& variant, co
   return absl::OkStatus();
 }
 
-absl::StatusOr<v1::Geometry> PlanGeometry(const v1::Launch& launch, const v1::Variant& variant,
-                                          Scope& scope) {
+}  // namespace
+
+absl::StatusOr<std::optional<v1::Geometry>> PlanGeometry(const v1::Launch& launch,
+                                                         const v1::Variant& variant, Scope& scope) {
   RETURN_IF_ERROR(CheckShape(launch, variant, scope));
   const bool in_groups = !launch.grid().empty();
   const Sizes& extent = in_groups ? launch.grid() : launch.threads();
   v1::Geometry geometry;
   double requested = 1;
   for (int axis = 0; axis < extent.size(); ++axis) {
-    ASSIGN_OR_RETURN(const uint64_t size,
-                     scope.Count(extent[axis], in_groups ? "grid" : "threads", 1));
+    const char* const key = in_groups ? "grid" : "threads";
+    if (launch.has_loop() && scope.Value(extent[axis], key).value_or(1) <= 0) return std::nullopt;
+    ASSIGN_OR_RETURN(const uint64_t size, scope.Count(extent[axis], key, 1));
     uint64_t group = 1;
     if (!launch.group().empty()) {
       ASSIGN_OR_RETURN(group, scope.Count(launch.group(axis), "group", 1));
@@ -64,37 +69,6 @@ absl::StatusOr<v1::Geometry> PlanGeometry(const v1::Launch& launch, const v1::Va
     geometry.set_dynamic_shared_bytes(bytes);
   }
   return geometry;
-}
-
-}  // namespace
-
-absl::Status PlanLaunch(const v1::Launch& launch, const v1::Variant& variant,
-                        const Arguments& arguments, Scope& scope, v1::VariantPlan& plan) {
-  if (launch.kernel().empty()) {
-    return scope.Error(variant.line(),
-                       absl::StrCat("the launch of variant ", Quote(variant.name()),
-                                    " names no kernel; add kernel = \"NAME\" to it"));
-  }
-  v1::LaunchPlan& planned = *plan.add_launches();
-  auto& kernels = *plan.mutable_program()->mutable_kernels();
-  const auto index = std::ranges::find(kernels, launch.kernel()) - kernels.begin();
-  if (index == kernels.size()) *kernels.Add() = launch.kernel();
-  planned.set_kernel(index);
-  for (const std::string& name : launch.args()) {
-    if (!arguments.contains(name)) {
-      return scope.Error(launch.args_line(),
-                         absl::StrCat("launch.args names ", Quote(name), ", which is not in [data]",
-                                      Suggest(name, Keys(arguments))));
-    }
-    *planned.add_args() = arguments.at(name);
-  }
-  ASSIGN_OR_RETURN(*planned.mutable_geometry(), PlanGeometry(launch, variant, scope));
-  planned.set_kernel_place(scope.Where(launch.kernel_line()));
-  planned.set_args_place(
-      scope.Where(launch.args_line() != 0 ? launch.args_line() : launch.kernel_line()));
-  planned.set_group_place(
-      scope.Where(launch.group().empty() ? launch.kernel_line() : launch.group(0).line()));
-  return absl::OkStatus();
 }
 
 }  // namespace gpucmp

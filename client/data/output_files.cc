@@ -1,0 +1,78 @@
+#include "client/data/output_files.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/data/npy.h"
+#include "common/status_macros.h"
+
+namespace gpucmp {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Short enough for six in one name, and nothing to a shell or a path but a word.
+std::string Escape(const std::string& word) {
+  std::string escaped;
+  for (const char c : word) {
+    if (escaped.size() >= 36) break;
+    const bool plain =
+        absl::ascii_isalnum(c) || absl::StrContains(escaped.empty() ? "_" : "_-+=@,.", c);
+    escaped += plain && c != '\0' ? std::string(1, c)
+                                  : absl::StrFormat("%%%02X", static_cast<unsigned char>(c));
+  }
+  return escaped.empty() ? "_" : escaped;
+}
+
+fs::path Real(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(path, ignored);
+}
+
+}  // namespace
+
+absl::StatusOr<OutputFiles> OutputFiles::Create(const fs::path& folder,
+                                                const std::vector<fs::path>& inputs) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error || access(folder.c_str(), W_OK | X_OK) != 0) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "--save-outputs: cannot write in ", folder.string(), error ? ": " + error.message() : ""));
+  }
+  OutputFiles files(folder);
+  for (const fs::path& input : inputs) files.taken_.insert(Real(input));
+  return files;
+}
+
+absl::Status OutputFiles::Begin(const std::vector<std::string>& words,
+                                const v1::OutputChunk& chunk) {
+  const std::string stem = absl::StrJoin(
+      words, ".", [](std::string* out, const std::string& word) { *out += Escape(word); });
+  fs::path path = folder_ / (stem + ".npy");
+  for (int number = 2; !taken_.insert(Real(path)).second; ++number)
+    path = folder_ / absl::StrCat(stem, ".", number, ".npy");
+  file_.reset();
+  ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(path));
+  written_ = 0;
+  return file_.emplace(std::move(file)).Append(NpyHeader(chunk));
+}
+
+absl::Status OutputFiles::Add(std::vector<std::string> words, const v1::OutputChunk& chunk) {
+  if (chunk.offset() == 0) {
+    words.insert(words.end(), {chunk.variant(), chunk.buffer()});
+    RETURN_IF_ERROR(Begin(words, chunk));
+  }
+  if (!file_ || chunk.offset() != written_)
+    return absl::DataLossError("the outputs came out of order");
+  RETURN_IF_ERROR(file_->Append(chunk.content()));
+  written_ += chunk.content().size();
+  if (written_ != chunk.count() * chunk.element_bytes()) return absl::OkStatus();
+  RETURN_IF_ERROR(file_->Publish());
+  file_.reset();
+  ++count_;
+  return absl::OkStatus();
+}
+
+}  // namespace gpucmp

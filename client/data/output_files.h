@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/files.h"
+#include "gpucmp/v1/result.pb.h"
+
+namespace gpucmp {
+
+// The folder of --save-outputs. A file appears in it once it is whole.
+class OutputFiles {
+ public:
+  // It never replaces one of `inputs`, nor a file that it has written itself. InvalidArgument if
+  // the folder cannot be made or written.
+  static absl::StatusOr<OutputFiles> Create(const std::filesystem::path& folder,
+                                            const std::vector<std::filesystem::path>& inputs);
+
+  // The file's name is `words`, the variant and the buffer, with dots between them.
+  absl::Status Add(std::vector<std::string> words, const v1::OutputChunk& chunk);
+
+  int count() const { return count_; }
+  const std::filesystem::path& folder() const { return folder_; }
+
+ private:
+  explicit OutputFiles(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+  absl::Status Begin(const std::vector<std::string>& words, const v1::OutputChunk& chunk);
+
+  std::filesystem::path folder_;
+  std::set<std::filesystem::path> taken_;  // With links resolved.
+  std::optional<PendingFile> file_;
+  uint64_t written_ = 0;  // Of its values.
+  int count_ = 0;
+};
+
+}  // namespace gpucmp

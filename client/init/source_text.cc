@@ -1,0 +1,130 @@
+#include "client/init/source_text.h"
+
+#include <re2/re2.h>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+
+namespace gpucmp {
+namespace {
+
+using Text = re2::StringPiece;
+
+template <typename... Parts>
+bool Has(Text text, const std::string& pattern, Parts*... parts) {
+  return RE2::PartialMatch(text, RE2(pattern, RE2::Latin1), parts...);
+}
+
+// Removes and returns what precedes the bracket that closes one which is open already.
+std::string TakeEnclosed(Text& text, char open, char close) {
+  size_t end = 0;
+  for (int depth = 1; end < text.size(); ++end) {
+    depth += text[end] == open ? 1 : text[end] == close ? -1 : 0;
+    if (depth == 0) break;
+  }
+  std::string inside(text.data(), end);
+  text.remove_prefix(std::min(end + 1, text.size()));
+  return inside;
+}
+
+}  // namespace
+
+std::string CodeOf(const v1::Variant& variant) {
+  if (variant.source().format() != v1::Source::FORMAT_UNSPECIFIED) return "";
+  std::string code = variant.source().content();
+  for (const v1::Source& header : variant.headers().files())
+    absl::StrAppend(&code, "\n", header.content());
+  RE2::GlobalReplace(&code, RE2(R"((?s)/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*")", RE2::Latin1), " ");
+  return code;
+}
+
+Definition FindDefinition(const std::string& code, const std::string& kernel, int parameters) {
+  std::string name;
+  Has(kernel, R"(^(?:[^<(]*::)?(\w+))", &name);
+  const RE2 start(absl::StrCat(R"(\b)", name, R"(\s*\()"), RE2::Latin1);
+  for (Text rest = code; RE2::FindAndConsume(&rest, start);) {
+    const size_t position = code.size() - rest.size();
+    const std::string list = TakeEnclosed(rest, '(', ')');
+    if (!RE2::Consume(&rest, R"(\s*\{)")) continue;
+    Definition definition{{}, TakeEnclosed(rest, '{', '}'), position};
+    for (const absl::string_view parameter : absl::StrSplit(list, ',', absl::SkipWhitespace())) {
+      Has({parameter.data(), parameter.size()}, R"((\w+)\s*(?:\[[^\]]*\]\s*)*(?:=.*)?$)",
+          &definition.parameters.emplace_back());
+    }
+    if (parameters == 0) definition.parameters.clear();
+    if (std::ssize(definition.parameters) == parameters) return definition;
+  }
+  return {};
+}
+
+std::vector<std::string> GuessInstances(const std::string& code, const std::string& type) {
+  const RE2 pattern(
+      R"(template\s*<([^<>]+)>[\w\s]*?__global__[\w\s]*?(?:__launch_bounds__\s*\([^)]*\)[\w\s]*?)?\b(\w+)\s*\()",
+      RE2::Latin1);
+  std::vector<std::string> instances;
+  std::string list;
+  std::string name;
+  for (Text rest = code; RE2::FindAndConsume(&rest, pattern, &list, &name);) {
+    std::vector<std::string> arguments = absl::StrSplit(list, ',');
+    std::erase_if(arguments, [](const std::string& parameter) { return Has(parameter, "="); });
+    for (std::string& argument : arguments) {
+      argument = Has(argument, R"(\b(class|typename)\b)")   ? type
+                 : Has(argument, R"(\bbool\b)")             ? "false"
+                 : Has(argument, "(?i)block|group|threads") ? "256"
+                                                            : "4";
+    }
+    std::string instance = absl::StrCat(name, "<", absl::StrJoin(arguments, ", "), ">");
+    if (std::ranges::count(instances, instance) == 0) instances.push_back(std::move(instance));
+  }
+  return instances;
+}
+
+std::vector<std::pair<std::string, std::string>> ConstantArrays(const std::string& code) {
+  const RE2 pattern(R"(__constant__[\w\s]*?\b(\w+)\s*\[([^\]]*)\]\s*;)", RE2::Latin1);
+  std::vector<std::pair<std::string, std::string>> arrays;
+  std::pair<std::string, std::string> array;
+  for (Text rest = code; RE2::FindAndConsume(&rest, pattern, &array.first, &array.second);)
+    arrays.push_back(array);
+  return arrays;
+}
+
+Access AccessOf(const std::string& body, const std::string& pointer) {
+  if (body.empty()) return {true, true};
+  const RE2 use(
+      absl::StrCat(R"(([(,=]\s*&\s*\(?\s*)?\b)", RE2::QuoteMeta(pointer), R"(\b\s*(\[)?)"),
+      RE2::Latin1);
+  Access access;
+  std::string address;
+  std::string bracket;
+  for (Text rest = body; RE2::FindAndConsume(&rest, use, &address, &bracket);) {
+    if (bracket.empty() || !address.empty()) return {true, true};
+    Text after = rest;
+    TakeEnclosed(after, '[', ']');
+    const std::string member = R"(^(?:\s*\.\s*\w+)*\s*)";
+    const bool stores = Has(after, member + "=[^=]");
+    access.reads |= !stores;
+    access.writes |= stores || Has(after, member + R"((?:(?:[-+*/%|&^]|<<|>>)=|\+\+|--))");
+  }
+  return access;
+}
+
+int AxesOf(const std::string& body) {
+  const auto asks = [&](char index, char letter) {
+    return Has(body, absl::StrCat(R"(get_(global|local|group)_id\s*\(\s*)", std::string(1, index),
+                                  R"(|(thread|block)Idx\s*\.\s*)", std::string(1, letter)));
+  };
+  return asks('2', 'z') ? 3 : asks('1', 'y') ? 2 : 1;
+}
+
+bool IsPitch(const std::string& body, const std::string& name) {
+  const std::string word = absl::StrCat(R"(\b)", RE2::QuoteMeta(name), R"(\b)");
+  return Has(body,
+             absl::StrCat(R"([A-Za-z_)]\w*\s*\*\s*)", word, "|", word, R"(\s*\*\s*[A-Za-z_(])"));
+}
+
+bool HasDynamicSharedMemory(const std::string& body) {
+  return Has(body, R"(extern\s+(\w+\s+)*__shared__|__shared__\s+extern)");
+}
+
+}  // namespace gpucmp

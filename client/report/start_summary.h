@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "gpucmp/v1/result.pb.h"
+
+namespace gpucmp {
+
+// What --cold has found: the phases of each variant's typical start, and when the faster kernel has
+// paid for its own. Empty without starts.
+std::string RenderStarts(const v1::Result& result, const std::string& title);
+
+}  // namespace gpucmp

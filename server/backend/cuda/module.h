@@ -1,0 +1,18 @@
+#pragma once
+
+#include <memory>
+
+#include "gpucmp/v1/worker.pb.h"
+#include "server/backend/cuda/driver.h"
+
+namespace gpucmp {
+
+// Loads the image's code into the current context; the driver compiles PTX for it. The image of a
+// cubin from the user, which has no kernels yet, gets them from the driver. Fails as
+// Backend::Build() does.
+absl::StatusOr<std::shared_ptr<CUmod_st>> LoadModule(const CudaDriver& cu,
+                                                     const v1::ProgramSource& source,
+                                                     const std::string& architecture,
+                                                     v1::ProgramImage& image);
+
+}  // namespace gpucmp
