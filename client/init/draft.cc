@@ -124,6 +124,7 @@ class StepMaker {
     datum.access.reads |= access.reads;
     datum.access.writes |= access.writes;
     datum.pitch |= !parameter.name().empty() && IsPitch(body, parameter.name());
+    datum.bound |= !parameter.name().empty() && IsBound(body, parameter.name());
   }
 
   Draft& draft_;

@@ -19,6 +19,7 @@ struct Draft {
     v1::Parameter parameter;  // The most telling of those that get it.
     Access access;
     bool pitch = false;
+    bool bound = false;
     std::string count;  // Where a source tells it.
     std::vector<std::string> remarks;
   };

@@ -23,6 +23,8 @@ std::string NameOf(Type type) {
 }
 
 bool IsSize(const Draft::Datum& datum) {
+  // The counter of a loop on the host.
+  if (!datum.bound && RE2::FullMatch(datum.name, "[ijk]")) return false;
   const std::optional<Type> type = ParseType(datum.parameter.type());
   return datum.parameter.kind() == Parameter::VALUE && type && type->kind != Type::kFloat &&
          type->width >= 4 &&

@@ -89,7 +89,7 @@ std::vector<int> PairKernels(const std::vector<v1::KernelInfo>& first,
                           absl::StrContains(Stem(b.name()), Stem(a.name()));
         if (Alike(a.name(), b.name())) return 4 + shared;
         if (near && shared > 0.5) return 2 + shared;
-        return shared > 0.7 || first.size() + second.size() == 2 ? shared : 0;
+        return shared > 0.7 || (first.size() == second.size() && one == other) ? shared : 0;
       });
 }
 

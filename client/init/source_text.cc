@@ -91,14 +91,16 @@ std::vector<std::pair<std::string, std::string>> ConstantArrays(const std::strin
 
 Access AccessOf(const std::string& body, const std::string& pointer) {
   if (body.empty()) return {true, true};
-  const RE2 use(
-      absl::StrCat(R"(([(,=]\s*&\s*\(?\s*)?\b)", RE2::QuoteMeta(pointer), R"(\b\s*(\[)?)"),
-      RE2::Latin1);
+  const RE2 use(absl::StrCat(R"(([(,=]\s*&\s*\(?\s*|\.\s*|->\s*)?\b)", RE2::QuoteMeta(pointer),
+                             R"(\b\s*(\[)?)"),
+                RE2::Latin1);
   Access access;
-  std::string address;
+  std::string prefix;
   std::string bracket;
-  for (Text rest = body; RE2::FindAndConsume(&rest, use, &address, &bracket);) {
-    if (bracket.empty() || !address.empty()) return {true, true};
+  for (Text rest = body; RE2::FindAndConsume(&rest, use, &prefix, &bracket);) {
+    // A member of that name, as in threadIdx.x.
+    if (prefix.starts_with('.') || prefix.starts_with('-')) continue;
+    if (bracket.empty() || !prefix.empty()) return {true, true};
     Text after = rest;
     TakeEnclosed(after, '[', ']');
     const std::string member = R"(^(?:\s*\.\s*\w+)*\s*)";
@@ -121,6 +123,10 @@ bool IsPitch(const std::string& body, const std::string& name) {
   const std::string word = absl::StrCat(R"(\b)", RE2::QuoteMeta(name), R"(\b)");
   return Has(body,
              absl::StrCat(R"([A-Za-z_)]\w*\s*\*\s*)", word, "|", word, R"(\s*\*\s*[A-Za-z_(])"));
+}
+
+bool IsBound(const std::string& body, const std::string& name) {
+  return Has(body, absl::StrCat(R"((<|>=)[\s(]*)", RE2::QuoteMeta(name), R"(\b)"));
 }
 
 bool HasDynamicSharedMemory(const std::string& body) {

@@ -40,6 +40,9 @@ int AxesOf(const std::string& body);
 // Whether a body multiplies an index by `name`, as it would by the length of a row.
 bool IsPitch(const std::string& body, const std::string& name);
 
+// Whether a body holds an index below `name`.
+bool IsBound(const std::string& body, const std::string& name);
+
 bool HasDynamicSharedMemory(const std::string& body);
 
 }  // namespace gpucmp

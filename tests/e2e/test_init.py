@@ -78,6 +78,18 @@ def test_kernels_in_another_order_make_a_pipeline(init):
 
 
 @needs_toolkit
+def test_a_member_is_not_taken_for_a_buffer_of_its_name(init):
+    job = init(
+        cu="__global__ void k(float* x, float* y, int k) { y[threadIdx.y] = x[threadIdx.x + k]; }"
+    )
+    assert [datum.get("role", datum.get("value")) for datum in job["data"].values()] == [
+        None,
+        "out",
+        1,
+    ]
+
+
+@needs_toolkit
 def test_templates_constants_and_local_memory(init):
     job = init(
         "-D", "SHIFT=3",

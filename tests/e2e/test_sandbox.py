@@ -20,10 +20,11 @@ on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="makes x86-64
 
 # On a CPU device a kernel is native code. PoCL 5 aborts on inline assembly, so this is in bytes:
 # mov rax, rdi; mov rdi, rsi; mov rsi, rdx; mov rdx, rcx; syscall; ret
+# PoCL links only calls of LLVM's own names, and \01 gives the bytes that name in the binary alone.
 SYSCALL = r"""
-static __constant uchar code[] __asm__("gate") __attribute__((used, section(".text"))) = {
+static __constant uchar code[] __asm__("\01llvm.gate") __attribute__((used, section(".text"))) = {
   0x48, 0x89, 0xf8, 0x48, 0x89, 0xf7, 0x48, 0x89, 0xd6, 0x48, 0x89, 0xca, 0x0f, 0x05, 0xc3};
-long enter(long, long, long, long) __asm__("gate");
+long enter(long, long, long, long) __asm__("llvm.gate");
 #define CALL(number, a, b, c) (code[i & 7] ? enter(number, (long)(a), (long)(b), (long)(c)) : 0)
 """
 WRITE, OPEN, SOCKET, CONNECT, KILL, CHMOD = 1, 2, 41, 42, 62, 90
