@@ -85,6 +85,15 @@ const char* StatusWords(VariantResult::Status status) {
   }
 }
 
+// A few launches are queued before the timer starts. Many can run as fast as the host makes them.
+bool WaitsForHost(const VariantResult& variant) {
+  double launches = 0;
+  for (const v1::LaunchRecord& record : variant.launches())
+    launches += record.setup() ? 0 : record.count();
+  return variant.status() == VariantResult::OK && launches >= 32 &&
+         launches * variant.launch_overhead_ns() > 0.8 * variant.median_ns();
+}
+
 void AddThresholdNotes(const v1::Result& result, double threshold,
                        std::vector<std::string>& notes) {
   const std::string heading = absl::StrFormat("Threshold %g%%: ", 100 * threshold);
@@ -152,6 +161,11 @@ std::vector<std::string> Notes(const v1::Result& result, std::optional<double> t
       notes.push_back(absl::StrCat(
           variant.name(), " has options that do not affect device code, and were set aside: ",
           absl::StrJoin(variant.unused_flags(), " ")));
+    }
+    if (WaitsForHost(variant)) {
+      notes.push_back(
+          variant.name() +
+          " has launches so short that its time is mostly that of making them, not of its kernels");
     }
     for (const std::string& note : variant.notes())
       notes.push_back(absl::StrCat(variant.name(), " ", note));

@@ -1,5 +1,7 @@
 #include "server/worker/check.h"
 
+#include <set>
+
 #include "absl/strings/str_cat.h"
 #include "common/job/limits.h"
 #include "common/plan.h"
@@ -66,6 +68,7 @@ void Record(const Buffer& buffer, const support::Tally& tally,
 absl::Status RunSingly(Variant& variant, std::span<const Launch> launches, bool setup,
                        const Announce& announce) {
   const auto& plans = setup ? variant.plan->setup() : variant.plan->launches();
+  std::set<uint32_t> stages;
   for (int index = 0; index < plans.size(); ++index) {
     announce(v1::Activity::CHECKING, variant.index, 1);
     const Stopwatch stopwatch;
@@ -78,7 +81,8 @@ absl::Status RunSingly(Variant& variant, std::span<const Launch> launches, bool 
     RETURN_IF_ERROR(ns.status());
     variant.longest_launch_ns = std::max(variant.longest_launch_ns, *ns);
     if (setup) continue;
-    variant.checked_run_ns += stopwatch.Nanoseconds();
+    if (stages.insert(plans[index].stage()).second)
+      variant.first_launches_ns += stopwatch.Nanoseconds();
     variant.run_ns += *ns;
   }
   announce(v1::Activity::CHECKING, variant.index, 0);

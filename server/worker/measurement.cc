@@ -145,10 +145,16 @@ class Measurement {
 
   absl::Status AfterSampling(std::span<const Variant> variants) const {
     for (const Variant& variant : variants) {
-      std::optional<double>& first = variant.program->first_launch_ns;
-      if (!first) first = std::max(variant.checked_run_ns - variant.result->median_ns(), 0.0);
-      result_.mutable_variants(variant.index)->mutable_cold()->set_first_launch_ns(*first);
       RETURN_IF_ERROR(MeasureShares(variant, plan_.settings().cache(), announce_));
+      double own_ns = 0;
+      for (const v1::LaunchRecord& stage : variant.result->launches()) {
+        if (!stage.setup())
+          own_ns +=
+              variant.result->median_ns() * (stage.has_share() ? stage.share() : 1) / stage.count();
+      }
+      std::optional<double>& first = variant.program->first_launch_ns;
+      if (!first) first = std::max(variant.first_launches_ns - own_ns, 0.0);
+      variant.result->mutable_cold()->set_first_launch_ns(*first);
     }
     return absl::OkStatus();
   }

@@ -21,7 +21,7 @@ struct Variant {
   BufferPool* pool = nullptr;
   std::shared_ptr<LoadedProgram> program;
   std::vector<int> kernels;      // The program's, for each stage.
-  double checked_run_ns = 0;     // The host's time for the checked run.
+  double first_launches_ns = 0;  // The host's time for each stage's first, in the checked run.
   double longest_launch_ns = 0;  // The timer's, in that run.
   double run_ns = 0;             // The timer's latest reading for one run.
 };

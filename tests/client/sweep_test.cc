@@ -80,6 +80,18 @@ TEST(Sweep, DrawsNoLineThroughACurve) {
   EXPECT_THAT(text, testing::Not(HasSubstr(" takes ")));
 }
 
+TEST(Sweep, SaysAtWhichPointsLaunchingIsAllThatIsTimed) {
+  v1::Run run;
+  for (const double n : {1, 100}) {
+    v1::Result& result = *run.add_results() = Pair(4e5 * n, 9e5 * n);
+    (*result.mutable_params())["n"] = n;
+    result.mutable_variants(0)->add_launches()->set_count(100);
+    result.mutable_variants(0)->set_launch_overhead_ns(4000);
+  }
+  EXPECT_THAT(SweepNotes({run, {0, 1}, {"n"}, {}}, std::nullopt),
+              testing::ElementsAre(HasSubstr("At n=1: a has launches so short")));
+}
+
 TEST(Starts, TheFasterKernelPaysForASlowerStartOnlyIfThatShows) {
   v1::Result result = Pair(3000, 1000);
   for (const auto& [variant, cached, ms] : {std::tuple{0, false, 100},

@@ -63,6 +63,12 @@ absl::StatusOr<v1::ProgramImage> MakeImage(const v1::ProgramSource& source, cons
   return image;
 }
 
+void AskForAll(const std::string& ptx, v1::ProgramSource& source) {
+  for (const v1::KernelInfo& entry : EntriesOf(ptx)) {
+    if (std::ranges::count(source.kernels(), entry.name()) == 0) source.add_kernels(entry.name());
+  }
+}
+
 absl::StatusOr<v1::ProgramImage> CompileWith(Compiler compiler, const v1::Toolkit& toolkit,
                                              v1::ProgramSource source) {
   const auto run = [&](const std::vector<std::string>& asked) -> absl::StatusOr<v1::ProgramImage> {
@@ -73,9 +79,7 @@ absl::StatusOr<v1::ProgramImage> CompileWith(Compiler compiler, const v1::Toolki
   };
   if (source.kernels().empty()) {
     ASSIGN_OR_RETURN(const Compilation done, compiler(toolkit, source, {}));
-    for (const v1::KernelInfo& entry : EntriesOf(done.ptx)) {
-      if (std::ranges::count(source.kernels(), entry.name()) == 0) source.add_kernels(entry.name());
-    }
+    AskForAll(done.ptx, source);
   }
   std::vector<std::string> asked(source.kernels().begin(), source.kernels().end());
   absl::StatusOr<v1::ProgramImage> image = run(asked);
@@ -171,6 +175,7 @@ absl::StatusOr<v1::ProgramImage> CompileCuda(const std::vector<v1::Toolkit>& too
     Compilation given;
     given.ptx = std::string(absl::StripPrefix(source.source().content(), "\xEF\xBB\xBF"));
     given.flags.assign(source.options().begin(), source.options().end());
+    if (source.kernels().empty()) AskForAll(given.ptx, source);
     return MakeImage(source, given, {});
   }
   const auto toolkit = source.toolkit().empty()

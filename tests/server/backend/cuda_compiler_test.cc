@@ -76,6 +76,7 @@ TEST_F(CudaCompiler, ListsTheKernelsOfItsOwnPtx) {
   source.mutable_source()->set_content("namespace n { __global__ void k(int* x, char c) {} }");
   source.mutable_source()->set_content(Compile(source).value().code());
   source.mutable_source()->set_format(v1::Source::PTX);
+  EXPECT_EQ(Compile(source).value().kernels(0).name(), "n::k");
   source.add_kernels("k");
   EXPECT_EQ(Compile(source).value().kernels(0).parameters(1).declaration(), "char");
 }
