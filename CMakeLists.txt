@@ -1,5 +1,10 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(gpucmp VERSION 0.1.0 LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "gpucmp needs GCC 16 or later, and ${CMAKE_CXX_COMPILER} is "
+    "${CMAKE_CXX_COMPILER_VERSION}. Name a newer one in CXX, and remove ${PROJECT_BINARY_DIR}.")
+endif()
 
 option(GPUCMP_CUDA "Build the CUDA backend where a toolkit's headers are found" ON)
 option(GPUCMP_TESTS "Build the tests" ON)
@@ -12,13 +17,14 @@ option(GPUCMP_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# GCC 12 sees overlapping copies in std::string where there are none (its bug 105329).
-add_compile_options(-Wall -Wextra -Wold-style-cast $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# Debian 12's Abseil includes <ciso646>, which answers with a #warning.
+add_compile_options(-Wall -Wextra -Wold-style-cast -Wno-cpp)
 add_compile_options(-ffunction-sections -fdata-sections)
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 # An RPATH, unlike a RUNPATH, also finds the libraries of the package's libraries.
@@ -27,9 +33,7 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # Otherwise CMake pads the build's RPATH with empty entries, which name the current folder.
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 add_link_options(LINKER:--disable-new-dtags)
-if(GPUCMP_WERROR)
-  add_compile_options(-Werror)
-endif()
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${GPUCMP_WERROR})
 if(GPUCMP_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
@@ -45,12 +49,14 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
+include(cmake/precompiled.cmake)
 
 # Declares the library of one folder.
 function(gpucmp_library name)
   cmake_parse_arguments(ARG "" "" "SOURCES;PUBLIC;PRIVATE" ${ARGN})
   add_library(${name} STATIC ${ARG_SOURCES})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_precompile_headers(${name} REUSE_FROM gpucmp_precompiled)
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
@@ -58,6 +64,7 @@ endfunction()
 function(gpucmp_program name folder)
   add_executable(${name} main.cc)
   target_link_libraries(${name} PRIVATE ${ARGN})
+  target_precompile_headers(${name} REUSE_FROM gpucmp_precompiled)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
   install(TARGETS ${name} DESTINATION ${folder})
 endfunction()

@@ -1,6 +1,7 @@
 // gpucmp: reads the command line and runs one command.
 #include <CLI/CLI.hpp>
 #include <cstdlib>
+#include <utility>
 
 #include "client/commands/commands.h"
 #include "client/farm/interrupt.h"
@@ -125,16 +126,16 @@ int Main(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
     Note(std::string(error.what()) + "; see --help");
-    return static_cast<int>(Exit::kBadInput);
+    return std::to_underlying(Exit::kBadInput);
   }
   if (chosen == nullptr) {
     std::cerr << app.help();
-    return static_cast<int>(Exit::kBadInput);
+    return std::to_underlying(Exit::kBadInput);
   }
   const absl::StatusOr<Exit> exit = chosen(options);
   if (!exit.ok()) Note(exit.status().message());
   if (const int signal = InterruptSignal(); signal != 0) return 128 + signal;
-  return static_cast<int>(exit.value_or(ExitFor(exit.status())));
+  return std::to_underlying(exit.value_or(ExitFor(exit.status())));
 }
 
 }  // namespace

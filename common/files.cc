@@ -1,8 +1,10 @@
 #include "common/files.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <random>
@@ -29,7 +31,7 @@ absl::StatusOr<Descriptor> OpenFile(const std::filesystem::path& path) {
   const std::string what = absl::StrCat("cannot read ", path.string());
   // O_NONBLOCK: opening a named pipe would otherwise wait for a writer.
   Descriptor fd(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat info {};
+  struct stat info{};
   if (!fd.valid() || fstat(fd.get(), &info) != 0) return SystemError(what);
   if (!S_ISREG(info.st_mode)) return absl::FailedPreconditionError(what + ": not a regular file");
   return fd;
@@ -113,7 +115,7 @@ absl::Status WriteFile(const std::filesystem::path& path, absl::string_view byte
 }
 
 absl::Status MakeOwnFolder(const std::filesystem::path& folder) {
-  struct stat info {};
+  struct stat info{};
   if ((mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) || lstat(folder.c_str(), &info) != 0) {
     return absl::UnavailableError(SystemError("cannot create " + folder.string()).message());
   }
@@ -131,12 +133,21 @@ bool IsWithin(const std::filesystem::path& path, const std::filesystem::path& fo
   return !rest.empty() && *rest.begin() != "..";
 }
 
+std::vector<std::filesystem::path> Glob(const std::string& pattern) {
+  glob_t found{};
+  glob(pattern.c_str(), GLOB_BRACE, nullptr, &found);
+  std::vector<std::filesystem::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  globfree(&found);
+  std::ranges::reverse(paths);
+  return paths;
+}
+
 std::filesystem::path DaemonProgram() { return InstallFolder() / "bin/gpucmpd"; }
 
 std::filesystem::path WorkerProgram() { return InstallFolder() / "libexec/gpucmp-worker"; }
 
 std::string FileIdentity(const std::filesystem::path& path) {
-  struct stat info {};
+  struct stat info{};
   stat(path.c_str(), &info);
   return absl::StrCat(path.string(), " ", info.st_size, " ", info.st_mtim.tv_sec, ".",
                       info.st_mtim.tv_nsec);

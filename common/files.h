@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "common/descriptor.h"
@@ -56,6 +57,10 @@ std::filesystem::path FolderInTmp();
 
 // Whether `path` is `folder` or lies under it, going by their names alone.
 bool IsWithin(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+// The paths that a shell's pattern matches. The last by name comes first, which is mostly the
+// newest.
+std::vector<std::filesystem::path> Glob(const std::string& pattern);
 
 // gpucmp's other programs, found relative to the running one.
 std::filesystem::path DaemonProgram();

@@ -14,7 +14,7 @@ namespace gpucmp {
 class MappedFile {
  public:
   static absl::StatusOr<MappedFile> Map(const Descriptor& file) {
-    struct stat info {};
+    struct stat info{};
     if (fstat(file.get(), &info) != 0) return SystemError("cannot read a data file");
     MappedFile mapped;
     const auto size = static_cast<size_t>(info.st_size);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -15,10 +16,9 @@ std::string Suggest(absl::string_view unknown, const std::vector<std::string>& k
 // The keys of a map, sorted, for Suggest().
 template <typename Map>
 std::vector<std::string> Keys(const Map& map) {
-  std::vector<std::string> keys;
-  keys.reserve(map.size());
-  for (const auto& entry : map) keys.push_back(entry.first);
-  std::sort(keys.begin(), keys.end());
+  std::vector<std::string> keys(
+      std::from_range, map | std::views::transform([](const auto& entry) { return entry.first; }));
+  std::ranges::sort(keys);
   return keys;
 }
 

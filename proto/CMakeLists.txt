@@ -11,6 +11,8 @@ add_custom_command(OUTPUT ${stubs} DEPENDS ${protos}
   COMMAND ${PROTOC} -I ${CMAKE_CURRENT_SOURCE_DIR} --grpc_out=${out}
     --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} gpucmp/v1/service.proto)
 
+add_custom_target(gpucmp_generated DEPENDS ${messages} ${stubs})
+
 gpucmp_library(gpucmp_proto SOURCES ${messages} PUBLIC dep_protobuf)
 target_include_directories(gpucmp_proto SYSTEM PUBLIC ${out})
 

@@ -6,6 +6,9 @@ add_subdirectory(fakes)
 function(gpucmp_tests name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE gpucmp_daemon gpucmp_worker GTest::gmock_main)
+  target_compile_options(${name} PRIVATE -O0)
+  target_precompile_headers(${name} PRIVATE <filesystem> <gmock/gmock.h> <google/protobuf/text_format.h>
+    <absl/status/statusor.h> <absl/strings/str_cat.h>)
   gtest_discover_tests(${name} DISCOVERY_TIMEOUT 60)
 endfunction()
 

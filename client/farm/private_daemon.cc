@@ -29,7 +29,7 @@ namespace fs = std::filesystem;
 absl::StatusOr<fs::path> SocketFolder() {
   // After su, and in many Slurm jobs, the variable names a folder that is another's or is gone.
   const fs::path runtime = Getenv("XDG_RUNTIME_DIR");
-  struct stat info {};
+  struct stat info{};
   const bool usable =
       runtime.is_absolute() && stat(runtime.c_str(), &info) == 0 && info.st_uid == geteuid();
   const fs::path folder = usable ? runtime / "gpucmp" : FolderInTmp();

@@ -73,7 +73,7 @@ class StepMaker {
       auto arrays = ConstantArrays(draft_.listings[source].code);
       for (const size_t index : data_) {
         Draft::Datum& datum = draft_.data[index];
-        if (std::ranges::count(launch.args, datum.name) > 0 ||
+        if (std::ranges::contains(launch.args, datum.name) ||
             datum.parameter.kind() == Parameter::LOCAL)
           continue;
         auto array = std::ranges::find_if(
@@ -106,7 +106,7 @@ class StepMaker {
         Draft::Datum& datum = draft_.data.emplace_back();
         datum.name = name;
         datum.parameter = parameter;
-      } else if (std::ranges::count(data_, index) > 0 || !Compatible(found->parameter, parameter)) {
+      } else if (std::ranges::contains(data_, index) || !Compatible(found->parameter, parameter)) {
         continue;
       }
       return data_.emplace_back(index);
@@ -134,7 +134,7 @@ class StepMaker {
 };
 
 bool TakesImages(const v1::KernelInfo* kernel) {
-  return std::ranges::count(kernel->parameters(), Parameter::OTHER, &Parameter::kind) > 0;
+  return std::ranges::contains(kernel->parameters(), Parameter::OTHER, &Parameter::kind);
 }
 
 // For each kernel of the first source, its counterparts in the others, where all have one.

@@ -63,7 +63,7 @@ std::string SharedBytes(const Draft& draft, const Draft::Step& step) {
   int bytes = 0;
   for (const Draft::Datum& datum : draft.data) {
     const auto takes = [&](const Draft::Launch& launch) {
-      return std::ranges::count(launch.args, datum.name) > 0;
+      return std::ranges::contains(launch.args, datum.name);
     };
     if (datum.parameter.kind() == v1::Parameter::LOCAL && std::ranges::any_of(step.launches, takes))
       bytes += ParseType(datum.parameter.type()).value_or(Type{Type::kFloat, 4, 4}).size();

@@ -36,7 +36,7 @@ std::vector<int> Match(int firsts, int seconds, absl::FunctionRef<double(int, in
   std::ranges::sort(candidates);
   std::vector<int> pairs(seconds, kAlone);
   for (const auto& [value, second, first] : candidates) {
-    if (pairs[second] == kAlone && std::ranges::count(pairs, first) == 0) pairs[second] = first;
+    if (pairs[second] == kAlone && !std::ranges::contains(pairs, first)) pairs[second] = first;
   }
   return pairs;
 }

@@ -75,7 +75,7 @@ std::vector<std::string> GuessInstances(const std::string& code, const std::stri
                                                             : "4";
     }
     std::string instance = absl::StrCat(name, "<", absl::StrJoin(arguments, ", "), ">");
-    if (std::ranges::count(instances, instance) == 0) instances.push_back(std::move(instance));
+    if (!std::ranges::contains(instances, instance)) instances.push_back(std::move(instance));
   }
   return instances;
 }

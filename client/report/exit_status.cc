@@ -26,7 +26,7 @@ Exit ExitFor(const VariantResult& variant) {
 
 Exit ExitFor(const v1::Result& result, std::optional<double> threshold) {
   const bool measured =
-      std::ranges::count(result.variants(), VariantResult::OK, &VariantResult::status) > 0;
+      std::ranges::contains(result.variants(), VariantResult::OK, &VariantResult::status);
   // A CPU is always shared, so there a disturbance only costs the verdict.
   const bool busy = result.conditions().state() == v1::Conditions::DISTURBED &&
                     result.device().kind() == v1::Device::GPU && !result.settings().anyway();

@@ -71,7 +71,7 @@ void AddShareRows(const v1::VariantResult& variant, std::vector<Row>& rows) {
 std::string Heading(const v1::Result& result, const std::vector<std::string>& varying) {
   std::string heading = result.job();
   for (const std::string& name : Keys(result.params())) {
-    if (std::ranges::count(varying, name) > 0) continue;
+    if (std::ranges::contains(varying, name)) continue;
     absl::StrAppend(&heading, "  ", name, "=", FormatParameter(result.params().at(name)));
   }
   const bool gpu = result.device().kind() == v1::Device::GPU;

@@ -42,22 +42,14 @@ void DefineLanguage(mu::Parser& parser) {
   parser.ClearFun();
   parser.ClearConst();
   parser.AddValIdent(ReadNumber);
-  parser.DefineOprt(
-      "%", +[](double a, double b) { return std::fmod(a, b); }, mu::prMUL_DIV);
-  parser.DefineFun(
-      "min", +[](const double* v, int n) { return *std::min_element(v, v + n); });
-  parser.DefineFun(
-      "max", +[](const double* v, int n) { return *std::max_element(v, v + n); });
-  parser.DefineFun(
-      "ceil", +[](double x) { return std::ceil(Snap(x)); });
-  parser.DefineFun(
-      "floor", +[](double x) { return std::floor(Snap(x)); });
-  parser.DefineFun(
-      "log2", +[](double x) { return std::log2(x); });
-  parser.DefineFun(
-      "pow", +[](double x, double y) { return std::pow(x, y); });
-  parser.DefineFun(
-      "sqrt", +[](double x) { return std::sqrt(x); });
+  parser.DefineOprt("%", +[](double a, double b) { return std::fmod(a, b); }, mu::prMUL_DIV);
+  parser.DefineFun("min", +[](const double* v, int n) { return *std::min_element(v, v + n); });
+  parser.DefineFun("max", +[](const double* v, int n) { return *std::max_element(v, v + n); });
+  parser.DefineFun("ceil", +[](double x) { return std::ceil(Snap(x)); });
+  parser.DefineFun("floor", +[](double x) { return std::floor(Snap(x)); });
+  parser.DefineFun("log2", +[](double x) { return std::log2(x); });
+  parser.DefineFun("pow", +[](double x, double y) { return std::pow(x, y); });
+  parser.DefineFun("sqrt", +[](double x) { return std::sqrt(x); });
 }
 
 // Refuses what muparser would read in a way that the author cannot have meant.

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <future>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -61,8 +62,7 @@ Node::Node(std::string host, Policy policy)
 
 absl::StatusOr<std::unique_lock<std::timed_mutex>> Node::LockSurvey(const Caller& caller) {
   std::unique_lock lock(survey_mutex_, std::defer_lock);
-  // try_lock_for() makes a call that GCC 12's ThreadSanitizer does not know.
-  while (!lock.try_lock_until(std::chrono::system_clock::now() + std::chrono::milliseconds(50))) {
+  while (!lock.try_lock_for(std::chrono::milliseconds(50))) {
     if (caller.gone()) return absl::CancelledError("cancelled");
   }
   return lock;
@@ -224,10 +224,8 @@ DeviceRunner& Node::RunnerOf(const v1::Device& device) {
 
 std::vector<DeviceRunner*> Node::Runners() const {
   const std::lock_guard lock(mutex_);
-  std::vector<DeviceRunner*> runners;
-  runners.reserve(runners_.size());
-  for (const auto& entry : runners_) runners.push_back(entry.second.get());
-  return runners;
+  return {std::from_range, runners_ | std::views::values |
+                               std::views::transform(&std::unique_ptr<DeviceRunner>::get)};
 }
 
 void Node::Tidy() {

@@ -48,9 +48,8 @@ void RaiseDescriptorLimit() {
 
 // Their messages can quote what a peer has sent.
 void RouteLibraryLogs() {
-  gpr_set_log_function([](gpr_log_func_args* entry) {
-    Log("grpc", {{"message", entry->message}});
-  });
+  gpr_set_log_function(
+      [](gpr_log_func_args* entry) { Log("grpc", {{"message", entry->message}}); });
   google::protobuf::SetLogHandler(nullptr);
 }
 

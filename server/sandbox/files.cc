@@ -30,7 +30,7 @@ constexpr uint64_t kOwn = kUse | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_F
 
 absl::Status Grant(const Descriptor& rules, const fs::path& path, uint64_t rights) {
   Descriptor target(open(path.c_str(), O_PATH | O_CLOEXEC));
-  struct stat info {};
+  struct stat info{};
   if (!target.valid() || fstat(target.get(), &info) != 0) return absl::OkStatus();
   const landlock_path_beneath_attr rule{S_ISDIR(info.st_mode) ? rights : rights & kOfFiles,
                                         target.get()};

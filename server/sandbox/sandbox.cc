@@ -50,7 +50,7 @@ std::string WhyNoSandbox() {
 absl::Status Confine(const std::filesystem::path& own_folder) {
   Lower(RLIMIT_FSIZE, rlim_t{1} << 30);
   // The limit counts all threads of the user, so it starts from those that the host has.
-  struct sysinfo host {};
+  struct sysinfo host{};
   sysinfo(&host);
   Lower(RLIMIT_NPROC, host.procs + 4096);
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return SystemError("cannot give up privileges");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <ranges>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -22,8 +23,7 @@ using Compiler = decltype(&RunNvrtc);
 absl::Status AddSymbols(const v1::ProgramSource& source, const std::string& ptx,
                         v1::ProgramImage& image) {
   const std::vector<std::string> variables = VariablesOf(ptx, /*constants=*/true);
-  std::vector<std::string> names(variables.size());
-  std::ranges::transform(variables, names.begin(), NameOfSymbol);
+  const std::vector names(std::from_range, variables | std::views::transform(NameOfSymbol));
   for (const std::string& wanted : source.symbols()) {
     auto found = std::ranges::find(names, wanted);
     if (found == names.end()) found = std::ranges::find_if(names, std::bind_front(Names, wanted));
@@ -65,15 +65,14 @@ absl::StatusOr<v1::ProgramImage> MakeImage(const v1::ProgramSource& source, cons
 
 void AskForAll(const std::string& ptx, v1::ProgramSource& source) {
   for (const v1::KernelInfo& entry : EntriesOf(ptx)) {
-    if (std::ranges::count(source.kernels(), entry.name()) == 0) source.add_kernels(entry.name());
+    if (!std::ranges::contains(source.kernels(), entry.name())) source.add_kernels(entry.name());
   }
 }
 
 absl::StatusOr<v1::ProgramImage> CompileWith(Compiler compiler, const v1::Toolkit& toolkit,
                                              v1::ProgramSource source) {
   const auto run = [&](const std::vector<std::string>& asked) -> absl::StatusOr<v1::ProgramImage> {
-    std::vector<std::string> addresses(asked.size());
-    std::ranges::transform(asked, addresses.begin(), KernelExpression);
+    const std::vector addresses(std::from_range, asked | std::views::transform(KernelExpression));
     ASSIGN_OR_RETURN(const Compilation done, compiler(toolkit, source, addresses));
     return MakeImage(source, done, asked);
   };
@@ -154,7 +153,7 @@ absl::Status AddKernels(const v1::ProgramSource& source, const std::string& name
                         const std::vector<v1::KernelInfo>& entries, v1::ProgramImage& image) {
   std::vector<std::string> present;
   const int before = image.kernels_size();
-  const bool exact = std::ranges::count(entries, name, &v1::KernelInfo::name) > 0;
+  const bool exact = std::ranges::contains(entries, name, &v1::KernelInfo::name);
   for (const v1::KernelInfo& entry : entries) {
     present.push_back(entry.name());
     if (exact ? entry.name() == name : entry.symbol() == name || Names(name, entry.name()))

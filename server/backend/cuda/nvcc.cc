@@ -92,8 +92,27 @@ absl::StatusOr<std::string> Execute(const std::vector<std::string>& command,
   text = WithColonLines(std::move(text));
   if (status == 0) return text;
   if (RE2::PartialMatch(text, "Failed to preprocess host compiler|unsupported GNU version"))
-    return absl::UnavailableError("nvcc has no host compiler that it can use: " + TidyLog(text));
+    return absl::UnavailableError(
+        "nvcc has no host compiler that it can use; install a g++ that it supports in /usr/bin:\n" +
+        TidyLog(text));
   return absl::InvalidArgumentError(TidyLog(text.empty() ? "nvcc " + DescribeExit(status) : text));
+}
+
+// A host's default GCC is often newer than its nvcc supports, so the system's others get a turn.
+absl::StatusOr<std::string> ExecuteWithAnyGcc(std::vector<std::string> command,
+                                              const fs::path& folder,
+                                              std::vector<std::string>& flags) {
+  absl::StatusOr<std::string> log = Execute(command, folder);
+  if (!absl::IsUnavailable(log.status())) return log;
+  command.emplace_back();
+  for (const fs::path& compiler : Glob("/usr/bin/g++{,-[0-9]*}")) {
+    command.back() = "-ccbin=" + ValidUtf8(compiler.string());
+    absl::StatusOr<std::string> next = Execute(command, folder);
+    if (absl::IsUnavailable(next.status())) continue;
+    flags.push_back(command.back());
+    return next;
+  }
+  return log;
 }
 
 }  // namespace
@@ -133,7 +152,7 @@ absl::StatusOr<Compilation> RunNvcc(const v1::Toolkit& toolkit, const v1::Progra
                                       folder / (real ? "gpucmp.cubin" : "gpucmp.ptx"),
                                       folder / "gpucmp.cu"};
   command.insert(command.end(), done.flags.begin(), done.flags.end());
-  absl::StatusOr<std::string> log = Execute(command, folder);
+  absl::StatusOr<std::string> log = ExecuteWithAnyGcc(std::move(command), folder, done.flags);
   if (absl::IsInvalidArgument(log.status()) && HasTextureReferences(source) &&
       RE2::PartialMatch(std::string(log.status().message()), R"(\btex[123]D)")) {
     return absl::InvalidArgumentError(

@@ -1,5 +1,7 @@
 #include <nvrtc.h>
 
+#include <ranges>
+
 #include "absl/strings/str_cat.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -74,8 +76,7 @@ class Run {
     result_ = nvrtc.nvrtcCreateProgram(&program_, text.c_str(), "defines", 0, nullptr, nullptr);
     if (result_ != NVRTC_SUCCESS) return;
     for (const std::string& name : names) nvrtc.nvrtcAddNameExpression(program_, name.c_str());
-    std::vector<const char*> pointers(flags.size());
-    std::ranges::transform(flags, pointers.begin(), &std::string::c_str);
+    const std::vector pointers(std::from_range, flags | std::views::transform(&std::string::c_str));
     result_ = nvrtc.nvrtcCompileProgram(program_, static_cast<int>(flags.size()), pointers.data());
   }
   Run(const Run&) = delete;

@@ -1,6 +1,5 @@
 #include "server/backend/cuda/toolkits.h"
 
-#include <glob.h>
 #include <re2/re2.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/environment.h"
+#include "common/files.h"
 #include "common/text.h"
 
 namespace gpucmp {
@@ -17,16 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kOldestMajor = 12;
-
-// The last by name comes first, which is mostly the newest.
-std::vector<fs::path> Matches(const std::string& pattern) {
-  glob_t found{};
-  glob(pattern.c_str(), 0, nullptr, &found);
-  std::vector<fs::path> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  globfree(&found);
-  std::ranges::reverse(paths);
-  return paths;
-}
 
 // Patterns for the folders that may hold NVRTC.
 std::vector<std::string> LibraryFolders() {
@@ -61,7 +51,7 @@ std::vector<v1::Toolkit> FindToolkits(int newest_major) {
   std::vector<v1::Toolkit> toolkits;
   for (const std::string& folder : LibraryFolders()) {
     // Only this library has the minor version in its name.
-    for (const fs::path& builtins : Matches(folder + "/libnvrtc-builtins.so.*")) {
+    for (const fs::path& builtins : Glob(folder + "/libnvrtc-builtins.so.*")) {
       int major = 0;
       int minor = 0;
       if (!RE2::PartialMatch(builtins.string(), R"(\.so\.(\d+)\.(\d+)$)", &major, &minor)) continue;
@@ -70,7 +60,7 @@ std::vector<v1::Toolkit> FindToolkits(int newest_major) {
       const fs::path library =
           fs::canonical(builtins.parent_path() / absl::StrCat("libnvrtc.so.", major), error);
       if (error || major < kOldestMajor || major > newest_major ||
-          std::ranges::count(toolkits, version, &v1::Toolkit::version) > 0)
+          std::ranges::contains(toolkits, version, &v1::Toolkit::version))
         continue;
       v1::Toolkit& toolkit = toolkits.emplace_back();
       toolkit.set_version(version);

@@ -16,7 +16,7 @@ namespace {
 
 // By name, since the descriptor is another thread's to close.
 ino_t InodeOf(int fd) {
-  struct stat info {};
+  struct stat info{};
   stat(absl::StrCat("/proc/self/fd/", fd).c_str(), &info);
   return info.st_ino;
 }

@@ -90,7 +90,7 @@ absl::StatusOr<User> Identities::OfSocket(int fd) const {
   if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0)
     return absl::PermissionDeniedError("the daemon cannot tell who you are");
   User user{NameOf(peer.uid), KeyOf(peer.uid), peer.uid == geteuid()};
-  user.admin = user.owner || std::ranges::count(admin_keys_, user.key) > 0;
+  user.admin = user.owner || std::ranges::contains(admin_keys_, user.key);
   return user;
 }
 
@@ -114,7 +114,7 @@ absl::StatusOr<User> Identities::OfCertificate(const std::string& pem) const {
       return refuse("has been revoked; ask the lab's administrator");
   }
   User user{absl::StrCat(kCertificate, OneLine(name)), KeyOf(name)};
-  user.admin = std::ranges::count(admin_keys_, user.key) > 0;
+  user.admin = std::ranges::contains(admin_keys_, user.key);
   return user;
 }
 

@@ -22,7 +22,7 @@ constexpr absl::Duration kQuietLasts = absl::Seconds(2);
 // It goes by the folder's mode, not by the caller's rights, so that all users agree.
 std::filesystem::path LockFolder() {
   if (const std::string named = Getenv("GPUCMP_LOCK_DIR"); !named.empty()) return named;
-  struct stat info {};
+  struct stat info{};
   return stat("/run/lock", &info) == 0 && (info.st_mode & S_IWOTH) != 0 ? "/run/lock" : "/dev/shm";
 }
 
@@ -65,7 +65,7 @@ absl::StatusOr<DeviceLock> DeviceLock::Open(const std::string& uuid) {
       file = Descriptor(open(path.c_str(), kFlags | O_CREAT | O_EXCL, 0666));
       if (file.valid()) fchmod(file.get(), 0666);
     }
-    struct stat info {};
+    struct stat info{};
     const bool opened = file.valid() && fstat(file.get(), &info) == 0;
     if (opened && S_ISREG(info.st_mode) && info.st_nlink == 1) return DeviceLock(std::move(file));
     if (opened) errno = EINVAL;

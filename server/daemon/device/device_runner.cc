@@ -251,8 +251,8 @@ bool DeviceRunner::Shows(DeviceLock::Sign sign) const {
 
 void DeviceRunner::Adopt(WorkerPool& spares) {
   if (spares.size() == 0) return;
-  const auto soon = std::chrono::system_clock::now() + std::chrono::milliseconds(5);
-  if (const std::unique_lock hold(pool_mutex_, soon); hold) pool_.Adopt(spares);
+  if (const std::unique_lock hold(pool_mutex_, std::chrono::milliseconds(5)); hold)
+    pool_.Adopt(spares);
 }
 
 void DeviceRunner::SetDrained(bool drained) {

@@ -123,7 +123,7 @@ class Pipeline {
   }
 
   void AddStage(const v1::Launch& launch, const v1::Geometry& geometry, bool setup) {
-    if (std::ranges::count(plan_.program().kernels(), launch.kernel()) == 0)
+    if (!std::ranges::contains(plan_.program().kernels(), launch.kernel()))
       plan_.mutable_program()->add_kernels(launch.kernel());
     v1::Stage& stage = *plan_.add_stages();
     stage.set_kernel(launch.kernel());

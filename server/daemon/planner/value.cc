@@ -52,7 +52,7 @@ absl::StatusOr<v1::Value> PlanValue(const v1::Data& data, v1::Api api, Scope& sc
 
 bool ValueUses(const v1::Data& data, const std::string& name) {
   const auto uses = [&](const v1::Expression& expression) {
-    return std::ranges::count(Words(expression.text()), name) > 0;
+    return std::ranges::contains(Words(expression.text()), name);
   };
   return uses(data.scalar()) || uses(data.local()) ||
          std::ranges::any_of(data.lanes().value(), uses) ||

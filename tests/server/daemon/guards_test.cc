@@ -48,17 +48,28 @@ TEST(Limits, EachIsNamedInItsRefusal) {
            {32, [](auto& job, auto&, int) { job.add_variants(); }, "at most 32 variants"},
            {256, [](auto& job, auto&, int) { job.add_data(); }, "at most 256 entries in [data]"},
            {256, [](auto&, auto& v, int) { v.add_launches(); }, "at most 256 launches"},
-           {256, [](auto&, auto& v, int) { v.mutable_launches(0)->add_args("x"); }, "256 arguments"},
+           {256, [](auto&, auto& v, int) { v.mutable_launches(0)->add_args("x"); },
+            "256 arguments"},
            {257, [](auto&, auto& v, int) { v.mutable_headers()->add_files(); }, "256 headers"},
-           {257, [](auto&, auto& v, int i) { (*v.mutable_defines())[absl::StrCat("D", i)]; }, "256 defines"},
-           {256, [](auto&, auto& v, int i) { (*v.mutable_params())[absl::StrCat("p", i)]; }, "256 parameters"},
-           {1, [](auto&, auto& v, int) { v.set_options(std::string(4097, ' ')); }, "4,096 characters of options"},
-           {1, [](auto&, auto& v, int) { v.set_name(std::string(1001, 'v')); }, "1,000 characters in a name"},
-           {1, [](auto&, auto& v, int) { v.mutable_source()->set_content(std::string((4 << 20) + 1, ' ')); }, "at most 4 MiB"},
-           {65, [](auto& job, auto&, int) {
+           {257, [](auto&, auto& v, int i) { (*v.mutable_defines())[absl::StrCat("D", i)]; },
+            "256 defines"},
+           {256, [](auto&, auto& v, int i) { (*v.mutable_params())[absl::StrCat("p", i)]; },
+            "256 parameters"},
+           {1, [](auto&, auto& v, int) { v.set_options(std::string(4097, ' ')); },
+            "4,096 characters of options"},
+           {1, [](auto&, auto& v, int) { v.set_name(std::string(1001, 'v')); },
+            "1,000 characters in a name"},
+           {1,
+            [](auto&, auto& v, int) {
+              v.mutable_source()->set_content(std::string((4 << 20) + 1, ' '));
+            },
+            "at most 4 MiB"},
+           {65,
+            [](auto& job, auto&, int) {
               v1::Expression& n = job.mutable_params()->at("n");
               n.set_text(absl::StrCat("(", n.text(), ")"));
-            }, "64"}}) {
+            },
+            "64"}}) {
     EXPECT_THAT(
         PlanChanged([&, &times = count, &once = change](v1::Job& job, v1::Variant& variant) {
           for (int index = 0; index < times; ++index) once(job, variant, index);

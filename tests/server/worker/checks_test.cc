@@ -93,7 +93,7 @@ TEST(Difference, FindsTheFirstMismatchAcrossThreads) {
   const std::vector<int64_t> a(1 << 20, INT64_MAX);
   std::vector<int64_t> b = a;
   b[700'001] = INT64_MAX - 1;
-  b.back() = -5;
+  b.at((1 << 20) - 1) = -5;
   const Difference difference = Diff("long", a, b, 0);
   EXPECT_EQ(difference.mismatches, 2);
   EXPECT_EQ(difference.first, 700'001);

@@ -60,8 +60,8 @@ absl::StatusOr<v1::Result> MeasureExclusively(bool in_turn) {
   plan.set_in_turn(in_turn);
   WarmDevice warm(host, device, DiskCache(""));
   HostData data;
-  const absl::StatusOr<v1::Result> result = Measure(
-      plan, data, warm, [](auto...) {}, [](const auto&) {});
+  const absl::StatusOr<v1::Result> result =
+      Measure(plan, data, warm, [](auto...) {}, [](const auto&) {});
   return result.ok() ? Vet(plan, *result) : result;
 }
 
