@@ -2,6 +2,7 @@
 
 #include <boost/locale/encoding_utf.hpp>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "common/units.h"
@@ -32,6 +33,14 @@ std::string Printable(absl::string_view bytes) {
 
 std::string OneLine(absl::string_view bytes) {
   return absl::StrReplaceAll(Printable(Shorten(bytes, 120)), {{"\n", " "}, {"\t", " "}});
+}
+
+std::string QuoteForShell(const std::string& word) {
+  const auto plain = [](char c) {
+    return absl::ascii_isalnum(c) || std::string_view("-_=.,/+").contains(c);
+  };
+  if (!word.empty() && std::ranges::all_of(word, plain)) return word;
+  return absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}), "'");
 }
 
 std::string Place(absl::string_view file, int line) {

@@ -21,6 +21,9 @@ std::string Printable(absl::string_view bytes);
 // Printable, as one short line.
 std::string OneLine(absl::string_view bytes);
 
+// `word` as a shell would take it for one word.
+std::string QuoteForShell(const std::string& word);
+
 // "job.toml:14", or "job.toml" for line 0.
 std::string Place(absl::string_view file, int line);
 

@@ -4,6 +4,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy
+
 from tests.harness import HAS_GPU, Done, User
 
 RUNNING = ["cuda", "opencl"] if HAS_GPU else ["opencl"]
@@ -11,7 +13,8 @@ RUNNING = ["cuda", "opencl"] if HAS_GPU else ["opencl"]
 PRELUDES = {
     "cu": "#define KERNEL __global__ void\n#define GLOBAL\n"
     "#define ID (int)(blockIdx.x * blockDim.x + threadIdx.x)\n",
-    "cl": "#define KERNEL __kernel void\n#define GLOBAL __global\n#define ID (int)get_global_id(0)\n",
+    "cl": "#define KERNEL __kernel void\n#define GLOBAL __global\n"
+    "#define ID (int)get_global_id(0)\n",
 }
 
 
@@ -28,13 +31,12 @@ def write_pair(folder: Path, job: str, code: str, cuda: str = "", opencl: str = 
 
 
 def launch(*args: str, threads: object = 64, table: str = "[launch]", kernel: str = "k") -> str:
-    return f'{table}\nkernel = "{kernel}"\nargs = {list(args)}\nthreads = [{threads!r}]\ngroup = [32]\n'
+    sizes = f"threads = [{threads!r}]\ngroup = [32]"
+    return f'{table}\nkernel = "{kernel}"\nargs = {list(args)}\n{sizes}\n'
 
 
 def outputs(user: User, job: Path, buffer: str, *args: object) -> tuple[Done, list[Any]]:
     """A sound run, and the buffer as an array from each variant that this host runs."""
-    import numpy
-
     with tempfile.TemporaryDirectory() as folder:
         done = user.run(job, "--save-outputs", folder, "--max-time", "10ms", *args)
         assert done.status == 0, done.err

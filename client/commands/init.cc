@@ -3,9 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "client/commands/commands.h"
 #include "client/commands/job_bounds.h"
 #include "client/commands/requests.h"
@@ -40,11 +38,9 @@ std::string FromJob(const fs::path& path, const fs::path& job_file) {
 absl::StatusOr<BuildSettings> ReadSettings(const InitOptions& options, const fs::path& job_file) {
   BuildSettings settings;
   for (const std::string& define : options.defines) {
-    const std::pair<std::string, std::string> sides =
-        absl::StrSplit(define, absl::MaxSplits('=', 1));
-    if (!IsName(sides.first))
+    if (!IsName(define.substr(0, define.find('='))))
       return absl::InvalidArgumentError("-D takes NAME or NAME=VALUE, not " + Quote(define));
-    settings.defines[sides.first] = absl::StrContains(define, '=') ? sides.second : "1";
+    settings.flags.push_back(QuoteForShell("-D" + define));
   }
   for (const std::string& folder : options.include_dirs)
     settings.include_dirs.push_back(FromJob(folder, job_file));

@@ -100,6 +100,10 @@ class JobRun {
 absl::Status OpenFiles(const Options& options, const std::vector<Submission>& submissions,
                        Collector::Settings& settings) {
   if (!options.output.empty()) {
+    for (const std::string& job : options.jobs) {
+      if (std::error_code ignored; std::filesystem::equivalent(job, options.output, ignored))
+        return absl::InvalidArgumentError("-o would replace the job file " + job);
+    }
     ASSIGN_OR_RETURN(RunFile file, RunFile::Create(options.output));
     settings.file.emplace(std::move(file));
   }

@@ -1,5 +1,7 @@
 #include "client/commands/sweep_option.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -74,6 +76,14 @@ absl::StatusOr<std::vector<std::string>> ParseValues(absl::string_view text) {
   }
   for (const std::string& value : values) {
     if (std::ranges::count(values, value) > 1) return Refuse(value + " comes twice");
+  }
+  // Among 1.5 and 2.5, a define of 2 must not divide as an integer.
+  const bool real =
+      std::ranges::any_of(values, [](const std::string& value) { return value.contains('.'); }) ||
+      RE2::PartialMatch(std::string(text), R"(\d\.\d+\b)");
+  for (std::string& value : values) {
+    if (const std::optional<Number> whole = AsWhole(ParseNumber(value).value_or(0)); real && whole)
+      value = FormatExact(static_cast<double>(*whole)) + ".0";
   }
   return values;
 }

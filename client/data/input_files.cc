@@ -18,11 +18,16 @@ absl::StatusOr<Array> ReadArray(const std::filesystem::path& path, absl::string_
   if (bytes.substr(0, 23) == "version https://git-lfs")
     return absl::InvalidArgumentError("only points to its data; run git lfs pull");
   if (IsNpy(bytes) || extension == ".npy") return ParseNpy(bytes);
-  if (!RE2::FullMatch(extension,
+  if (extension == ".bin" || extension == ".raw") return Array{bytes, "", ""};
+  const bool digits =
+      RE2::FullMatch(std::string(bytes.substr(0, 256)), R"([-+.,;eE\s]*\d[-+.,;eE\s\d]{7,})");
+  if (!digits &&
+      !RE2::FullMatch(extension,
                       R"(\.(npz|csv|tsv|txt|json|mtx|mat|h5|hdf5|pt|pkl|gz|zip|xz|png|jpe?g))"))
-    return Array{bytes, ""};
+    return Array{bytes, "", ""};
   return absl::InvalidArgumentError(
-      "is not read by gpucmp; save one array with numpy.save(), or name the file .bin if its very "
+      "is text, or in a format that gpucmp does not read; save one array with numpy.save(), or "
+      "name the file .bin if its very "
       "bytes are the values");
 }
 
@@ -39,7 +44,7 @@ absl::StatusOr<InputFile> Open(v1::DataFile& file, const PathCheck& check) {
   file.set_hash(input.hash);
   file.set_bytes(input.values.size());
   file.set_type(array->type);
-  file.set_record_bytes(array->record_bytes);
+  file.set_record(array->record);
   return input;
 }
 

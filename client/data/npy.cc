@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "common/job/limits.h"
 #include "common/job/type.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -28,7 +29,7 @@ absl::StatusOr<uint64_t> ReadType(const std::string& dtype, Array& array) {
   std::string code;
   uint64_t bytes = 0;
   if (RE2::FullMatch(dtype, R"([<|=]([biufcV])(\d{1,6}))", &code, &bytes)) {
-    if (code == "V") return array.record_bytes = bytes;
+    if (code == "V") return array.record.assign(bytes, '.').size();
     const std::string lane = code == "b"   ? "u1"
                              : code == "c" ? absl::StrCat("f", bytes / 2)
                                            : absl::StrCat(code, bytes);
@@ -39,6 +40,24 @@ absl::StatusOr<uint64_t> ReadType(const std::string& dtype, Array& array) {
   if (!array.type.empty()) return bytes;
   return Refuse(absl::StrCat("holds values of NumPy's type ", Quote(dtype),
                              ", which no kernel takes; convert them with .astype()"));
+}
+
+// From a list such as [('id', '<i4'), ('', '|V4'), ('at', '<f8', (3,))].
+absl::StatusOr<uint64_t> ReadRecord(re2::StringPiece list, Array& array) {
+  const RE2 field(R"re(,\s*['"]([<|=]\w+)['"]\s*(?:,\s*\(([\d\s,]*)\))?\s*\))re", RE2::Latin1);
+  std::string dtype;
+  for (re2::StringPiece shape; RE2::FindAndConsume(&list, field, &dtype, &shape);) {
+    Array member;
+    ASSIGN_OR_RETURN(uint64_t bytes, ReadType(dtype, member));
+    for (uint16_t size = 0;
+         bytes <= limits::kStructBytes && RE2::FindAndConsume(&shape, R"((\d+))", &size);)
+      bytes *= size;
+    if (array.record.size() + bytes > limits::kStructBytes)
+      return Refuse("holds larger records than a job's structs can be");
+    const std::optional<Type> type = ParseType(member.type);
+    array.record += type ? SpellLanes(*type, bytes / type->width) : std::string(bytes, '.');
+  }
+  return array.record.size();
 }
 
 }  // namespace
@@ -75,17 +94,16 @@ absl::StatusOr<Array> ParseNpy(absl::string_view file) {
 
   Array array;
   array.values = file.substr(start + length);
-  const auto bytes = static_cast<double>(array.values.size());
-  if (std::string dtype; find(R"(['"]descr['"]\s*:\s*['"]([^'"]*))", &dtype)) {
-    ASSIGN_OR_RETURN(const uint64_t item_bytes, ReadType(dtype, array));
-    if (items * static_cast<double>(item_bytes) < bytes)
-      return Refuse("holds more than one array; save each in a file of its own");
-    if (items * static_cast<double>(item_bytes) > bytes) return damaged;
-    return array;
-  }
-  array.record_bytes = static_cast<uint64_t>(bytes / items);
-  if (array.record_bytes == 0 || static_cast<double>(array.record_bytes) * items != bytes)
-    return damaged;
+  std::string dtype;
+  ASSIGN_OR_RETURN(const uint64_t item_bytes, find(R"(['"]descr['"]\s*:\s*['"]([^'"]*))", &dtype)
+                                                  ? ReadType(dtype, array)
+                                                  : ReadRecord(header, array));
+  const double surplus =
+      static_cast<double>(array.values.size()) - items * static_cast<double>(item_bytes);
+  if (surplus > 0)
+    return Refuse(
+        "holds more than one array, or arrays of records within records; save one plain array");
+  if (surplus < 0) return damaged;
   return array;
 }
 

@@ -10,8 +10,8 @@ namespace gpucmp {
 
 struct Array {
   absl::string_view values;
-  std::string type;           // The scalar type's name in a job; empty for records.
-  uint64_t record_bytes = 0;  // 0 for scalars.
+  std::string type;    // The scalar type's name in a job; empty for records.
+  std::string record;  // As in DataFile; empty for scalars.
 };
 
 bool IsNpy(absl::string_view file);

@@ -1,5 +1,8 @@
 #include "client/data/output_files.h"
 
+#include <algorithm>
+#include <ranges>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -13,11 +16,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Short enough for six in one name, and nothing to a shell or a path but a word.
+// Nothing to a shell or a path but a word.
 std::string Escape(const std::string& word) {
   std::string escaped;
   for (const char c : word) {
-    if (escaped.size() >= 36) break;
     const bool plain =
         absl::ascii_isalnum(c) || absl::StrContains(escaped.empty() ? "_" : "_-+=@,.", c);
     escaped += plain && c != '\0' ? std::string(1, c)
@@ -48,8 +50,12 @@ absl::StatusOr<OutputFiles> OutputFiles::Create(const fs::path& folder,
 
 absl::Status OutputFiles::Begin(const std::vector<std::string>& words,
                                 const v1::OutputChunk& chunk) {
-  const std::string stem = absl::StrJoin(
-      words, ".", [](std::string* out, const std::string& word) { *out += Escape(word); });
+  std::vector escaped(std::from_range, words | std::views::transform(Escape));
+  // A file's name has at most 255 bytes.
+  for (std::string& word : escaped) word.resize(std::min<size_t>(word.size(), 240));
+  while (absl::StrJoin(escaped, ".").size() > 240)
+    std::ranges::max_element(escaped, {}, &std::string::size)->pop_back();
+  const std::string stem = absl::StrJoin(escaped, ".");
   fs::path path = folder_ / (stem + ".npy");
   for (int number = 2; !taken_.insert(Real(path)).second; ++number)
     path = folder_ / absl::StrCat(stem, ".", number, ".npy");

@@ -17,7 +17,8 @@ Definition DefinitionOf(const Listing& listing, const v1::KernelInfo& kernel) {
   return FindDefinition(listing.code, kernel.name(), kernel.parameters_size());
 }
 
-// Names parameters that the compiler does not, and brings kernels into the source's order.
+// Adds the parameters' names and constness that only the text tells, and brings kernels into the
+// source's order.
 void Complete(Listing& listing) {
   std::map<std::string, size_t> positions;
   for (v1::KernelInfo& kernel : listing.kernels) {
@@ -26,6 +27,9 @@ void Complete(Listing& listing) {
     for (int index = 0; index < std::ssize(definition.parameters); ++index) {
       Parameter& parameter = *kernel.mutable_parameters(index);
       if (parameter.name().empty()) parameter.set_name(definition.parameters[index]);
+      if (parameter.kind() == Parameter::POINTER &&
+          !AccessOf(definition.body, parameter.name()).writes)
+        parameter.set_constant(true);
     }
   }
   std::ranges::stable_sort(listing.kernels, {},
@@ -43,7 +47,9 @@ class StepMaker {
   explicit StepMaker(Draft& draft) : draft_(draft), step_(draft.steps.emplace_back()) {}
 
   void Add(const Listing& listing, const v1::KernelInfo& kernel) {
-    const std::string body = DefinitionOf(listing, kernel).body;
+    const Definition definition = DefinitionOf(listing, kernel);
+    const std::string& body = definition.body;
+    if (step_.side == 0) step_.side = GroupSideOf(listing.code, definition);
     const std::vector<int> pairs = PairParameters(all_, kernel);
     Draft::Launch& launch = step_.launches.emplace_back();
     launch.kernel = kernel.name();
@@ -66,28 +72,30 @@ class StepMaker {
     }
   }
 
-  // What only some sources are given may be a __constant__ array in others.
+  // What only some sources are given may be a __constant__ variable in others.
   void Finish() {
     for (size_t source = 0; source < step_.launches.size(); ++source) {
       Draft::Launch& launch = step_.launches[source];
-      auto arrays = ConstantArrays(draft_.listings[source].code);
+      auto constants = Constants(draft_.listings[source].code);
       for (const size_t index : data_) {
         Draft::Datum& datum = draft_.data[index];
         if (std::ranges::contains(launch.args, datum.name) ||
             datum.parameter.kind() == Parameter::LOCAL)
           continue;
-        auto array = std::ranges::find_if(
-            arrays, [&](const auto& one) { return Alike(one.first, datum.name); });
-        if (array == arrays.end() && arrays.size() == 1) array = arrays.begin();
-        if (array == arrays.end() || datum.parameter.kind() != Parameter::POINTER ||
-            datum.access.writes) {
+        auto found = std::ranges::find_if(
+            constants, [&](const auto& one) { return Alike(one.first, datum.name); });
+        if (found == constants.end() && constants.size() == 1 && datum.parameter.constant())
+          found = constants.begin();
+        if (found == constants.end() ||
+            (datum.parameter.kind() == Parameter::POINTER && datum.access.writes)) {
           datum.remarks.push_back(
-              absl::StrCat(draft_.listings[source].name, " has no such argument"));
+              absl::StrCat(draft_.listings[source].name, " has no argument of this name and type"));
           continue;
         }
-        launch.symbols[array->first] = datum.name;
-        datum.count = array->second;
-        arrays.erase(array);
+        launch.symbols[found->first] = datum.name;
+        datum.count = found->second;
+        if (datum.count.empty()) datum.remarks.push_back("give it the count of " + found->first);
+        constants.erase(found);
       }
     }
   }
@@ -124,6 +132,9 @@ class StepMaker {
     datum.access.reads |= access.reads;
     datum.access.writes |= access.writes;
     datum.pitch |= !parameter.name().empty() && IsPitch(body, parameter.name());
+    datum.counted |= !parameter.name().empty() && CountsTo(body, parameter.name());
+    datum.factor =
+        std::max(datum.factor, parameter.name().empty() ? 1 : FactorOf(body, parameter.name()));
     datum.bound |= !parameter.name().empty() && IsBound(body, parameter.name());
   }
 
@@ -174,6 +185,17 @@ absl::StatusOr<Draft> MakeDraft(std::vector<Listing> listings) {
                                             TakesImages(&kernel)
                                                 ? " takes images, which gpucmp cannot pass"
                                                 : " has no counterpart"));
+    }
+  }
+  for (size_t source = 0; source < draft.listings.size() && !teams.empty(); ++source) {
+    for (const auto& [name, count] : Constants(draft.listings[source].code)) {
+      const auto fills = [&](const Draft::Step& step) {
+        return step.launches[source].symbols.contains(name);
+      };
+      if (std::ranges::none_of(draft.steps, fills))
+        draft.left_out.push_back(absl::StrCat("the __constant__ ", name,
+                                              " stays 0 until the launch has symbols = { ", name,
+                                              " = \"DATA\" }"));
     }
   }
   if (!teams.empty()) return draft;

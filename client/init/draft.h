@@ -20,6 +20,8 @@ struct Draft {
     Access access;
     bool pitch = false;
     bool bound = false;
+    bool counted = false;
+    int factor = 1;
     std::string count;  // Where a source tells it.
     std::vector<std::string> remarks;
   };
@@ -35,13 +37,14 @@ struct Draft {
   struct Step {
     std::vector<Launch> launches;  // One for each listing.
     int axes = 1;
+    uint64_t side = 0;  // Of its group, where a source hints at it.
     std::vector<uint64_t> required_group;
   };
 
   std::vector<Listing> listings;
   std::vector<Datum> data;
   std::vector<Step> steps;
-  std::vector<std::string> left_out;  // Kernels, each with the reason.
+  std::vector<std::string> left_out;  // Kernels and variables, each with the reason.
 };
 
 // Pairs the kernels of the sources, and their parameters. InvalidArgument if no kernels pair.

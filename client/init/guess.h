@@ -14,13 +14,13 @@ struct Guess {
   std::string doubt;
 };
 
-// How many dimensions of n elements the buffers get.
-int RankOf(const Draft& draft);
-
-Guess GuessSize(int rank);
+// The parameter n.
+Guess GuessSize(const Draft& draft);
 
 // The keys of an entry of [data].
-Guess GuessDatum(const Draft::Datum& datum, int rank);
+Guess GuessDatum(const Draft& draft, const Draft::Datum& datum);
+
+uint64_t MostGroupThreads(const Draft& draft);
 
 std::vector<uint64_t> GuessGroup(const Draft::Step& step);
 

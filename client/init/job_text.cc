@@ -8,6 +8,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/init/guess.h"
+#include "common/job/job_file.h"
 #include "common/job/type.h"
 #include "common/text.h"
 
@@ -45,17 +46,15 @@ std::string Line(const std::string& text, const std::string& doubt = "") {
   return doubt.empty() ? text + "\n" : absl::StrCat(text, "  ", Comment("guess: " + doubt));
 }
 
-std::string Defines(const BuildSettings& settings) {
-  return settings.defines.empty()
-             ? ""
-             : absl::StrCat("\n[defines]\n", Table(settings.defines, "\n"), "\n");
-}
-
 std::string Variant(const Listing& listing, const BuildSettings& settings) {
-  return absl::StrCat(
-      "\n[variants.", listing.name, "]\n", Line("source = " + String(listing.path), listing.remark),
-      settings.include_dirs.empty() ? ""
-                                    : Line("include_dirs = " + Strings(settings.include_dirs)));
+  std::string text = absl::StrCat("\n[variants.", listing.name, "]\n",
+                                  Line("source = " + String(listing.path), listing.remark));
+  if (KindOfSource(listing.path).second != v1::Source::FORMAT_UNSPECIFIED) return text;
+  if (!settings.flags.empty())
+    text += Line("options = " + String(absl::StrJoin(settings.flags, " ")));
+  if (!settings.include_dirs.empty())
+    text += Line("include_dirs = " + Strings(settings.include_dirs));
+  return text;
 }
 
 // As much as the other API's __local arguments take.
@@ -68,7 +67,8 @@ std::string SharedBytes(const Draft& draft, const Draft::Step& step) {
     if (datum.parameter.kind() == v1::Parameter::LOCAL && std::ranges::any_of(step.launches, takes))
       bytes += ParseType(datum.parameter.type()).value_or(Type{Type::kFloat, 4, 4}).size();
   }
-  return Line(absl::StrCat("shared_bytes = \"256 * ", bytes > 0 ? bytes : 8, "\""),
+  return Line(absl::StrCat("shared_bytes = \"", MostGroupThreads(draft), " * ",
+                           bytes > 0 ? bytes : 8, "\""),
               "as much for each thread of a group");
 }
 
@@ -94,7 +94,7 @@ std::string Launch(const Draft& draft, const Draft::Step& step, size_t source,
     text += SharedBytes(draft, step);
   if (!launch.symbols.empty() && (base == nullptr || base->symbols != launch.symbols))
     text += Line(absl::StrCat("symbols = { ", Table(launch.symbols, ", "), " }"),
-                 "what fills the __constant__ arrays");
+                 "what fills the __constant__ variables");
   return text;
 }
 
@@ -122,7 +122,7 @@ std::string Launches(const Draft& draft, size_t source) {
 }  // namespace
 
 std::string SourcesText(const std::vector<Listing>& listings, const BuildSettings& settings) {
-  std::string text = Defines(settings);
+  std::string text;
   for (const Listing& listing : listings) text += Variant(listing, settings);
   return text;
 }
@@ -131,14 +131,13 @@ std::string JobText(const Draft& draft, const BuildSettings& settings) {
   std::string text =
       Comment("Check each guess against your host code. docs/job-file.md has all keys.");
   for (const std::string& kernel : draft.left_out) text += Comment("Left out: " + kernel);
-  const int rank = RankOf(draft);
-  const Guess size = GuessSize(rank);
+  const Guess size = GuessSize(draft);
   absl::StrAppend(&text, Line("name = " + String(draft.steps[0].launches[0].kernel)),
-                  "\n[params]\n", Line("n = " + size.text, size.doubt), Defines(settings), "\n",
+                  "\n[params]\n", Line("n = " + size.text, size.doubt), "\n",
                   Comment("Buffers hold random values, unless they have a fill or a file."),
                   "[data]\n");
   for (const Draft::Datum& datum : draft.data) {
-    Guess guess = GuessDatum(datum, rank);
+    Guess guess = GuessDatum(draft, datum);
     for (const std::string& remark : datum.remarks) absl::StrAppend(&guess.doubt, "; ", remark);
     text += Line(absl::StrFormat("%s = { %s }", datum.name, guess.text), guess.doubt);
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -10,7 +9,7 @@ namespace gpucmp {
 
 // What all sources are compiled with.
 struct BuildSettings {
-  std::map<std::string, std::string> defines;
+  std::vector<std::string> flags;
   std::vector<std::string> include_dirs;  // From the job file.
 };
 

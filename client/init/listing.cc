@@ -37,12 +37,22 @@ std::string ElementType(const v1::Result& result) {
   return "float";
 }
 
+uint64_t GroupSize(const v1::Result& result) {
+  for (const VariantResult& variant : result.variants()) {
+    for (const v1::KernelInfo& kernel : variant.kernels()) {
+      if (!kernel.required_group().empty()) return kernel.required_group(0);
+    }
+  }
+  return 256;
+}
+
 // A template that its source never uses has no kernel until one is named.
-void AddInstances(v1::Job job, int index, const std::string& wanted, const std::string& type,
+void AddInstances(v1::Job job, int index, const std::string& wanted, const v1::Result& listed,
                   AskCompilers ask, Listing& listing) {
   v1::Variant variant = job.variants(index);
   const bool exact = absl::StrContains(wanted, '<');
-  for (const std::string& instance : GuessInstances(listing.code, type)) {
+  for (const std::string& instance :
+       GuessInstances(listing.code, ElementType(listed), GroupSize(listed))) {
     const auto has = [&](const v1::KernelInfo& kernel) {
       return IsCalled(kernel.name(), instance);
     };
@@ -71,7 +81,6 @@ absl::Status Choose(const std::vector<std::string>& wanted, std::vector<Listing>
     for (const v1::KernelInfo& kernel : kernels) names.push_back(kernel.name());
     if (!std::ranges::all_of(kernels, other)) {
       std::erase_if(kernels, other);
-      kernels.resize(1);
       found = true;
     } else if (wanted.size() > 1 && !kernels.empty()) {
       return absl::InvalidArgumentError(
@@ -137,8 +146,8 @@ absl::Status ListKernels(const v1::Job& job, const std::vector<std::string>& wan
     listing.kernels.assign(variant.kernels().begin(), variant.kernels().end());
     if (listing.api != v1::CUDA || variant.status() != VariantResult::SKIPPED) continue;
     AddInstances(job, index,
-                 wanted.empty() ? "" : wanted[std::min<size_t>(index, wanted.size() - 1)],
-                 ElementType(result), ask, listing);
+                 wanted.empty() ? "" : wanted[std::min<size_t>(index, wanted.size() - 1)], result,
+                 ask, listing);
   }
   RETURN_IF_ERROR(FillGaps(result, listings));
   return Choose(wanted, listings);

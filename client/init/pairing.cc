@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "absl/functional/function_ref.h"
@@ -22,6 +23,22 @@ std::string Stem(std::string name) {
   std::string stem = name;
   RE2::GlobalReplace(&stem, *marks, "");
   return stem.empty() ? name : stem;
+}
+
+// From 0 to 1: the share of the names' words that start alike, as in vecAdd and vector_add.
+double Likeness(const std::string& one, const std::string& other) {
+  const auto starts = [](const std::string& name) {
+    std::set<std::string> found;
+    re2::StringPiece rest = name;
+    for (std::string word; RE2::FindAndConsume(&rest, R"(([A-Z]?[a-z]+|[A-Z]+|\d+))", &word);)
+      found.insert(absl::AsciiStrToLower(word.substr(0, 3)));
+    return found;
+  };
+  const std::set<std::string> a = starts(one);
+  const std::set<std::string> b = starts(other);
+  const auto both =
+      std::ranges::count_if(a, [&](const std::string& word) { return b.contains(word); });
+  return static_cast<double>(both) / static_cast<double>(std::max({a.size(), b.size(), size_t{1}}));
 }
 
 // Takes the pairs with the highest scores first, and of those the earliest. 0 is no pair.
@@ -67,11 +84,16 @@ std::vector<int> PairParameters(const v1::KernelInfo& first, const v1::KernelInf
   return Match(first.parameters_size(), second.parameters_size(), [&](int one, int other) {
     const Parameter& a = first.parameters(one);
     const Parameter& b = second.parameters(other);
-    if (!Compatible(a, b)) return 0;
-    return !a.name().empty() && a.name() == b.name() ? 4
-           : Alike(a.name(), b.name())               ? 3
-           : a.constant() == b.constant()            ? 2
-                                                     : 1;
+    if (!Compatible(a, b)) return 0.0;
+    if (Alike(a.name(), b.name())) return a.name() == b.name() ? 5.0 : 4.0;
+    // An n of another width gets data of its own, not that of some other number.
+    const auto has_namesake = [](const Parameter& parameter, const v1::KernelInfo& kernel) {
+      return std::ranges::any_of(kernel.parameters(), [&](const Parameter& namesake) {
+        return namesake.kind() == parameter.kind() && Alike(namesake.name(), parameter.name());
+      });
+    };
+    if (has_namesake(a, second) || has_namesake(b, first)) return 0.0;
+    return (a.constant() == b.constant() ? 2 : 1) + 0.9 * Likeness(a.name(), b.name());
   });
 }
 
@@ -89,7 +111,8 @@ std::vector<int> PairKernels(const std::vector<v1::KernelInfo>& first,
                           absl::StrContains(Stem(b.name()), Stem(a.name()));
         if (Alike(a.name(), b.name())) return 4 + shared;
         if (near && shared > 0.5) return 2 + shared;
-        return shared > 0.7 || (first.size() == second.size() && one == other) ? shared : 0;
+        const bool possible = shared > 0.7 || (first.size() == second.size() && one == other);
+        return possible ? shared + Likeness(a.name(), b.name()) : 0;
       });
 }
 

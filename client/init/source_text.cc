@@ -2,9 +2,13 @@
 
 #include <re2/re2.h>
 
+#include <bit>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "common/job/options.h"
 
 namespace gpucmp {
 namespace {
@@ -28,11 +32,31 @@ std::string TakeEnclosed(Text& text, char open, char close) {
   return inside;
 }
 
+// `text` with the code's macros and constants put in; empty unless that leaves plain arithmetic.
+std::string Resolve(const std::string& code, std::string text) {
+  std::string name;
+  std::string value;
+  for (int step = 0; step < 16 && text.size() < 200 && Has(text, R"(\b([A-Za-z_]\w*))", &name);
+       ++step) {
+    if (!Has(code,
+             absl::StrCat(R"((?:#\s*define\s+)", name, R"([ \t]+|\bconst(?:expr)?\s[\w\s]*\b)",
+                          name, R"(\s*=)([\w \t()*+-]+))"),
+             &value))
+      return "";
+    RE2::GlobalReplace(&text, absl::StrCat(R"(\b)", name, R"(\b)"),
+                       std::string(absl::StripAsciiWhitespace(value)));
+  }
+  return RE2::FullMatch(text, R"([\d ()*+-]+)") ? text : "";
+}
+
 }  // namespace
 
 std::string CodeOf(const v1::Variant& variant) {
   if (variant.source().format() != v1::Source::FORMAT_UNSPECIFIED) return "";
-  std::string code = variant.source().content();
+  std::string code;
+  for (const std::string& flag : SplitOptions(variant.options()).value_or({}))
+    absl::StrAppend(&code, "#define ", absl::StrReplaceAll(flag.substr(2), {{"=", " "}}), "\n");
+  code += variant.source().content();
   for (const v1::Source& header : variant.headers().files())
     absl::StrAppend(&code, "\n", header.content());
   RE2::GlobalReplace(&code, RE2(R"((?s)/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*")", RE2::Latin1), " ");
@@ -58,7 +82,8 @@ Definition FindDefinition(const std::string& code, const std::string& kernel, in
   return {};
 }
 
-std::vector<std::string> GuessInstances(const std::string& code, const std::string& type) {
+std::vector<std::string> GuessInstances(const std::string& code, const std::string& type,
+                                        uint64_t group) {
   const RE2 pattern(
       R"(template\s*<([^<>]+)>[\w\s]*?__global__[\w\s]*?(?:__launch_bounds__\s*\([^)]*\)[\w\s]*?)?\b(\w+)\s*\()",
       RE2::Latin1);
@@ -69,10 +94,10 @@ std::vector<std::string> GuessInstances(const std::string& code, const std::stri
     std::vector<std::string> arguments = absl::StrSplit(list, ',');
     std::erase_if(arguments, [](const std::string& parameter) { return Has(parameter, "="); });
     for (std::string& argument : arguments) {
-      argument = Has(argument, R"(\b(class|typename)\b)")   ? type
-                 : Has(argument, R"(\bbool\b)")             ? "false"
-                 : Has(argument, "(?i)block|group|threads") ? "256"
-                                                            : "4";
+      argument = Has(argument, R"(\b(class|typename)\b)")                ? type
+                 : Has(argument, R"(\bbool\b)")                          ? "false"
+                 : Has(argument, R"((?i)block|group|threads|\b(bs|wg))") ? absl::StrCat(group)
+                                                                         : "4";
     }
     std::string instance = absl::StrCat(name, "<", absl::StrJoin(arguments, ", "), ">");
     if (!std::ranges::contains(instances, instance)) instances.push_back(std::move(instance));
@@ -80,26 +105,43 @@ std::vector<std::string> GuessInstances(const std::string& code, const std::stri
   return instances;
 }
 
-std::vector<std::pair<std::string, std::string>> ConstantArrays(const std::string& code) {
-  const RE2 pattern(R"(__constant__[\w\s]*?\b(\w+)\s*\[([^\]]*)\]\s*;)", RE2::Latin1);
-  std::vector<std::pair<std::string, std::string>> arrays;
-  std::pair<std::string, std::string> array;
-  for (Text rest = code; RE2::FindAndConsume(&rest, pattern, &array.first, &array.second);)
-    arrays.push_back(array);
-  return arrays;
+std::vector<std::pair<std::string, std::string>> Constants(const std::string& code) {
+  const RE2 pattern(R"(__constant__[\w\s]*?\b(\w+)\s*((?:\[[^\]]*\]\s*)*);)", RE2::Latin1);
+  std::vector<std::pair<std::string, std::string>> constants;
+  std::string name;
+  std::string sizes;
+  for (Text rest = code; RE2::FindAndConsume(&rest, pattern, &name, &sizes);) {
+    std::string count =
+        Resolve(code, "1" + absl::StrReplaceAll(sizes, {{"[", " * ("}, {"]", ")"}}));
+    RE2::GlobalReplace(&count, R"(^1 \* |\((\d+)\))", R"(\1)");
+    constants.emplace_back(name, count);
+  }
+  return constants;
+}
+
+uint64_t GroupSideOf(const std::string& code, const Definition& definition) {
+  if (definition.body.empty()) return 0;
+  const size_t head = code.find_last_of(";}", definition.position) + 1;
+  std::string size;
+  if (!Has(definition.body, R"((?:__shared__|\b_*local)\s[\w\s]*\[(\w+)\])", &size))
+    Has(code.substr(head, definition.position - head), R"(__launch_bounds__\s*\(\s*(\w+))", &size);
+  uint64_t side = 0;
+  RE2::FullMatch(Resolve(code, size), R"(\(?(\d+)\)?)", &side);
+  const bool usual = std::has_single_bit(side) && side >= (AxesOf(definition.body) == 1 ? 32 : 4);
+  return usual ? side : 0;
 }
 
 Access AccessOf(const std::string& body, const std::string& pointer) {
   if (body.empty()) return {true, true};
-  const RE2 use(absl::StrCat(R"(([(,=]\s*&\s*\(?\s*|\.\s*|->\s*)?\b)", RE2::QuoteMeta(pointer),
-                             R"(\b\s*(\[)?)"),
+  const RE2 use(absl::StrCat(R"(([(,=]\s*&\s*\(?\s*|\+\+\s*|--\s*|\.\s*|->\s*)?\b)",
+                             RE2::QuoteMeta(pointer), R"(\b\s*(\[)?)"),
                 RE2::Latin1);
   Access access;
   std::string prefix;
   std::string bracket;
   for (Text rest = body; RE2::FindAndConsume(&rest, use, &prefix, &bracket);) {
     // A member of that name, as in threadIdx.x.
-    if (prefix.starts_with('.') || prefix.starts_with('-')) continue;
+    if (prefix.starts_with('.') || prefix.starts_with("->")) continue;
     if (bracket.empty() || !prefix.empty()) return {true, true};
     Text after = rest;
     TakeEnclosed(after, '[', ']');
@@ -127,6 +169,20 @@ bool IsPitch(const std::string& body, const std::string& name) {
 
 bool IsBound(const std::string& body, const std::string& name) {
   return Has(body, absl::StrCat(R"((<|>=)[\s(]*)", RE2::QuoteMeta(name), R"(\b)"));
+}
+
+bool CountsTo(const std::string& body, const std::string& name) {
+  return Has(body, absl::StrCat(R"(<\s*)", RE2::QuoteMeta(name),
+                                R"(\s*;\s*(\+\+\s*\w+|\w+\s*\+\+)\s*\))"));
+}
+
+int FactorOf(const std::string& body, const std::string& pointer) {
+  for (int factor = 8; factor > 1; --factor) {
+    if (Has(body, absl::StrCat(R"(\b)", RE2::QuoteMeta(pointer), R"(\s*\[[^\]]*(\b)", factor,
+                               R"(\s*\*|\*\s*)", factor, R"(\b))")))
+      return factor;
+  }
+  return RE2::PartialMatch(pointer, "(?i)rgb") ? 4 : 1;
 }
 
 bool HasDynamicSharedMemory(const std::string& body) {

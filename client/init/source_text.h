@@ -8,7 +8,7 @@
 
 namespace gpucmp {
 
-// The source and its headers, without comments.
+// The source and its headers, without comments, after its -D flags as #define lines.
 std::string CodeOf(const v1::Variant& variant);
 
 struct Definition {
@@ -20,11 +20,16 @@ struct Definition {
 // Of the kernel with so many parameters; empty where none is found.
 Definition FindDefinition(const std::string& code, const std::string& kernel, int parameters);
 
-// The code's kernel templates, with `type` and a number as their arguments.
-std::vector<std::string> GuessInstances(const std::string& code, const std::string& type);
+// The code's kernel templates, with `type`, the size of a `group` or a small number as arguments.
+std::vector<std::string> GuessInstances(const std::string& code, const std::string& type,
+                                        uint64_t group);
 
-// The names of the __constant__ arrays that have no initialiser, with what their brackets hold.
-std::vector<std::pair<std::string, std::string>> ConstantArrays(const std::string& code);
+// The __constant__ variables that have no initialiser, each with its number of elements as an
+// expression; that is empty where it is no plain arithmetic.
+std::vector<std::pair<std::string, std::string>> Constants(const std::string& code);
+
+// The side of the group that a kernel's shared array or launch bound suggests, or 0.
+uint64_t GroupSideOf(const std::string& code, const Definition& definition);
 
 struct Access {
   bool reads = false;
@@ -42,6 +47,12 @@ bool IsPitch(const std::string& body, const std::string& name);
 
 // Whether a body holds an index below `name`.
 bool IsBound(const std::string& body, const std::string& name);
+
+// Whether a body has a loop that counts up to `name` one by one.
+bool CountsTo(const std::string& body, const std::string& name);
+
+// The largest small number by which a body multiplies an index into `pointer`, as in rgb[3 * i].
+int FactorOf(const std::string& body, const std::string& pointer);
 
 bool HasDynamicSharedMemory(const std::string& body);
 

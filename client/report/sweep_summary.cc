@@ -61,9 +61,14 @@ std::string Winners(const v1::Run& run, const v1::Sweep& sweep) {
                       absl::StrJoin(wins, " and "), ".");
 }
 
-std::string Line(const v1::Result& first, const v1::Sweep& sweep, const v1::Sweep::Fit& fit) {
+std::string Line(const v1::Result& first, const v1::Result& last, const v1::Sweep& sweep,
+                 const v1::Sweep::Fit& fit) {
   const double floor_ns = first.conditions().resolution_ns();
   const double least_ns = VariantNamed(first, fit.variant()).median_ns();
+  const double span = ParameterOf(last, sweep.parameter()) - ParameterOf(first, sweep.parameter());
+  if (fit.worst_miss() <= kWorstMiss && std::abs(fit.each_ns()) * span < kLeastFitScale * floor_ns)
+    return absl::StrCat(fit.variant(), "'s time changes too little with ", sweep.parameter(),
+                        " to tell a fixed cost from the rest.");
   if (fit.worst_miss() > kWorstMiss || fit.each_ns() <= 0 ||
       fit.fixed_ns() < -kWorstMiss * least_ns - floor_ns) {
     return absl::StrCat(fit.variant(),
@@ -71,13 +76,16 @@ std::string Line(const v1::Result& first, const v1::Sweep& sweep, const v1::Swee
                         sweep.parameter(), ".");
   }
   const double each = fit.each_ns();
-  return absl::StrFormat("%s takes %s, plus %s × %s (to within %.0f%%).", fit.variant(),
+  return absl::StrFormat("%s takes %s, plus %s × %s (to within %.0f%%%s).", fit.variant(),
                          fit.fixed_ns() > floor_ns ? "a fixed " + FormatDuration(fit.fixed_ns())
                                                    : "no fixed time that shows",
                          each < 0.99995  ? absl::StrFormat("%.4g ps", 1000 * each)
                          : each < 999.95 ? absl::StrFormat("%.4g ns", each)
                                          : FormatDuration(each),
-                         sweep.parameter(), std::ceil(100 * fit.worst_miss()));
+                         sweep.parameter(), std::ceil(100 * fit.worst_miss()),
+                         least_ns < kLeastFitScale * floor_ns
+                             ? " or " + FormatDuration(fit.worst_miss() * kLeastFitScale * floor_ns)
+                             : "");
 }
 
 std::vector<std::string> SweepAnswers(const SweptJob& job) {
@@ -85,7 +93,8 @@ std::vector<std::string> SweepAnswers(const SweptJob& job) {
   for (const v1::Sweep& sweep : job.sweeps) {
     const v1::Result& first = job.run.results(sweep.results(0));
     std::vector<std::string> lines = {Winners(job.run, sweep)};
-    for (const v1::Sweep::Fit& fit : sweep.fits()) lines.push_back(Line(first, sweep, fit));
+    for (const v1::Sweep::Fit& fit : sweep.fits())
+      lines.push_back(Line(first, job.run.results(*sweep.results().rbegin()), sweep, fit));
     std::erase(lines, "");
     const std::string others = Label(job, first, sweep.parameter());
     if (others.empty()) return lines;

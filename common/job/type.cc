@@ -91,6 +91,13 @@ std::optional<Type> ParseType(absl::string_view name) {
   return std::nullopt;
 }
 
+std::string SpellLanes(Type type, size_t values) {
+  std::string text(values * type.width, '-');
+  for (size_t at = 0; at < text.size(); at += type.width)
+    text[at] = type.kind == Type::kFloat ? 'f' : 'i';
+  return text;
+}
+
 std::string RandomFill(absl::string_view name) {
   return ParseType(name).value().kind == Type::kFloat ? "random()" : "100 * random()";
 }

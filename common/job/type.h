@@ -30,6 +30,9 @@ inline bool SameLanes(Type a, Type b) {
   return a.width == b.width && (a.kind == Type::kFloat) == (b.kind == Type::kFloat);
 }
 
+// So many values of the type's lane, as DataFile.record spells them.
+std::string SpellLanes(Type type, size_t values);
+
 // A fill for the values that a buffer of the type `name` holds by default.
 std::string RandomFill(absl::string_view name);
 

@@ -50,9 +50,9 @@ void AddFits(const v1::Run& run, v1::Sweep& sweep) {
       if (variant.status() != v1::VariantResult::OK || !variant.findings().empty() ||
           result.conditions().state() == v1::Conditions::DISTURBED)
         continue;
-      points.push_back(
-          {ParameterOf(result, sweep.parameter()), variant.median_ns(),
-           std::max({variant.median_ns(), 4 * result.conditions().resolution_ns(), 1.0})});
+      points.push_back({ParameterOf(result, sweep.parameter()), variant.median_ns(),
+                        std::max({variant.median_ns(),
+                                  kLeastFitScale * result.conditions().resolution_ns(), 1.0})});
     }
     if (std::optional<v1::Sweep::Fit> fit = FitLine(points)) {
       fit->set_variant(named.name());

@@ -7,6 +7,9 @@
 
 namespace gpucmp {
 
+// A line's miss is a share of the time, or of so many times the timers' resolution if that is more.
+inline constexpr double kLeastFitScale = 4;
+
 // Of the run's results with these indices, which differ in `parameters` alone: a sweep for each two
 // or more that differ in only one of those.
 std::vector<v1::Sweep> AnalyzeSweeps(const v1::Run& run, const std::vector<int>& results,

@@ -40,6 +40,12 @@ std::string Misfit(const v1::ArgumentPlan& arg, const Parameter& parameter) {
     return absl::StrCat("its type is ", arg.type(), "; make it ", parameter.type(),
                         " in [data], or check the order of args");
   }
+  const auto holds = [&](const std::string& field) {
+    return SameLanes(ParseType(field).value(), *wanted);
+  };
+  if (wanted && wanted->width > 1 && !value.has_local_bytes() && !arg.field_types().empty() &&
+      std::ranges::none_of(arg.field_types(), holds))
+    return absl::StrCat("none of its fields is of ", parameter.type(), "; check the order of args");
   const size_t bytes = value.has_scalar() ? value.scalar().size() : sizeof(uint64_t);
   if ((value.has_scalar() || parameter.kind() == Parameter::KIND_UNSPECIFIED) &&
       parameter.size_bytes() != 0 && parameter.size_bytes() != bytes) {

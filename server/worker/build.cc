@@ -3,6 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "common/plan.h"
+#include "common/spelling.h"
 #include "common/text.h"
 #include "server/backend/compiler_input.h"
 #include "server/worker/arguments.h"
@@ -18,6 +19,15 @@ std::string PlaceOfMissing(absl::string_view message, const v1::VariantPlan& pla
     if (absl::StrContains(message, "kernel " + Quote(stage.kernel()))) return stage.kernel_place();
   }
   return plan.symbols_place();
+}
+
+// Those of the job's defines, and of its -D flags.
+std::vector<std::string> MacrosOf(const v1::ProgramSource& source) {
+  std::vector<std::string> names = Keys(source.defines());
+  for (const std::string& flag : source.options()) {
+    if (flag.starts_with("-D")) names.push_back(flag.substr(2, flag.find('=') - 2));
+  }
+  return names;
 }
 
 }  // namespace
@@ -50,7 +60,7 @@ void Build(Variant& variant) {
   if (!image.compiler().empty()) result.set_compiler(image.compiler());
   result.mutable_cold()->set_build_ns(image.build_ns());
   result.mutable_cold()->set_build_origin(found->origin);
-  for (const auto& [name, value] : variant.plan->program().defines()) {
+  for (const std::string& name : MacrosOf(variant.plan->program())) {
     if (!Redefines(image.log(), name)) continue;
     return RuleOut(result, VariantResult::INVALID,
                    absl::StrCat(variant.plan->program().source().name(), ": the job defines ", name,

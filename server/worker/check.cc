@@ -131,7 +131,14 @@ absl::Status CheckExpected(const Variant& variant, const HostData& host) {
           absl::StrCat("agrees with ", plan.expect().name(), " on ", Quote(plan.name()),
                        agreement.doubt.empty() ? "" : ", but ", agreement.doubt));
     } else {
-      variant.result->add_findings(absl::StrCat(plan.place(), ": ", agreement.difference));
+      const auto output =
+          std::ranges::find(variant.result->outputs(), plan.name(), &v1::Output::name);
+      const bool gaps = plan.first().poison() && buffer->type().width >= 4 &&
+                        output->changed() < output->values();
+      variant.result->add_findings(absl::StrCat(
+          plan.place(), ": ", agreement.difference,
+          gaps ? "; what the kernel leaves unwritten holds poison, unless the buffer has a fill"
+               : ""));
     }
   }
   return absl::OkStatus();

@@ -257,7 +257,7 @@ class Bench:
     def memory(self) -> None:
         """10,000 jobs of changing size; every hundredth is a new program for the cache."""
         job = builtin("copy")
-        usage = {}
+        usage = []
         for batch in range(1, 101):
             variants = [f'{source(job, api)}\noptions = "-DBATCH={batch}"' for api in APIS]
             path = with_variants(job, self.folder, *variants)
@@ -266,14 +266,12 @@ class Bench:
             with ThreadPoolExecutor() as pool:
                 runs = [pool.submit(self.user.gpucmp, "run", *args) for _ in range(2)]
             assert all(run.result().out.count("Outputs are identical") == 50 for run in runs)
-            if batch in (10, 40, 70, 100):
-                usage[100 * batch] = self.usage_mib()
-                print(f"       after {100 * batch} jobs: {usage[100 * batch]}", flush=True)
-        for index, what in enumerate(("daemon's memory", "worker's memory", "device memory")):
-            at = {jobs: mib[index] for jobs, mib in usage.items()}
-            figures = ", ".join(f"{mib:.1f} MiB at {jobs}" for jobs, mib in at.items())
-            # The program cache is full from job 6,400 on.
-            self.row(f"{what} by jobs", figures, at[10_000] <= 1.01 * at[7000] + 1)
+            usage.append(self.usage_mib())
+        for what, mib in zip(("daemon", "worker", "device"), zip(*usage, strict=True), strict=True):
+            peaks = [max(mib[first : first + 20]) for first in range(0, 100, 20)]
+            figures = ", ".join(f"{peak:.1f}" for peak in peaks) + " MiB"
+            met = peaks[-1] <= 1.01 * peaks[0] + 1
+            self.row(f"{what}'s most memory in each 2,000 jobs", figures, met)
 
 
 SECTIONS = (

@@ -24,7 +24,9 @@ TEST(SweepOption, DoublesStepsOrLists) {
   EXPECT_EQ(Values("n=512..2Ki"), "512 1Ki 2Ki");
   EXPECT_EQ(Values("n=1000..5000"), "1000 2000 4000");
   EXPECT_EQ(Values("n=1e+2..1e+4*10"), "100 1000 10000");
-  EXPECT_EQ(Values("n=0..0.3+0.1"), "0 0.1 0.2 0.3");
+  EXPECT_EQ(Values("n=0..0.3+0.1"), "0.0 0.1 0.2 0.3");
+  EXPECT_EQ(Values("n=1.0..4"), "1.0 2.0 4.0");
+  EXPECT_EQ(Values("n=1.5k,2.5e3"), "1500 2500");
   EXPECT_EQ(Values("n=-4..-2:2"), "-4 -2");
   EXPECT_EQ(Values("n = 1e6, 64Mi,1..2"), "1000000 64Mi 1 2");
 }
@@ -46,7 +48,7 @@ TEST(SweepOption, RefusesWhatItWouldMisread) {
 
 v1::Result Pair(double a_ns, double b_ns) {
   return Parse<v1::Result>(absl::StrCat(
-      "variants { name: 'a' status: OK median_ns: ", a_ns,
+      "conditions { resolution_ns: 250 } variants { name: 'a' status: OK median_ns: ", a_ns,
       "} variants { name: 'b' status: OK median_ns: ", b_ns,
       "} comparisons { baseline: 'a' variant: 'b' outputs: IDENTICAL difference_ns: ", b_ns - a_ns,
       " verdict: ",
@@ -78,6 +80,12 @@ TEST(Sweep, DrawsNoLineThroughACurve) {
   const std::string text = Swept([](double n) { return n * n; }, [](double n) { return 1e6 / n; });
   EXPECT_THAT(text, HasSubstr("At each n that has a winner, b beats a."));
   EXPECT_THAT(text, testing::Not(HasSubstr(" takes ")));
+}
+
+TEST(Sweep, DrawsNoLineThroughWhatTheTimersCannotResolve) {
+  EXPECT_THAT(Swept([](double n) { return n / 100; }, [](double n) { return n / 10; }),
+              testing::AllOf(HasSubstr("a's time changes too little with n"),
+                             HasSubstr("b takes no fixed time")));
 }
 
 TEST(Sweep, SaysAtWhichPointsLaunchingIsAllThatIsTimed) {

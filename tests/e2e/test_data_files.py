@@ -12,7 +12,8 @@ def doubling(folder, file="x.npy", more="", count=64):
     return write_pair(
         folder,
         f'[data]\nx = {{ type = "float", file = "{file}" }}\n'
-        f'y = {{ type = "float", count = {count}, role = "out"{more} }}\n{launch("x", "y", threads=count)}',
+        f'y = {{ type = "float", count = {count}, role = "out"{more} }}\n'
+        + launch("x", "y", threads=count),
         "KERNEL k(GLOBAL const float* x, GLOBAL float* y) { y[ID] = 2 * x[ID]; }",
     )
 
@@ -47,6 +48,7 @@ def test_a_file_of_many_pieces_is_sent_once_and_anew_when_it_changes(serve, tmp_
         (X.astype(str), "which no kernel takes"),
         (X.astype(object), "holds Python's objects"),
         (np.zeros(64, "f4,u1"), "holds records of 5 bytes"),
+        (np.zeros(64, [("id", "i4")]), "records of other types"),
         (X[:0], "holds no values"),
     ],
 )
@@ -65,12 +67,34 @@ def test_a_file_that_is_no_array_is_refused(user, tmp_path):
         ("x.npy", whole * 2, "more than one array"),
         ("x.npy", b"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("x.csv", b"1,2\n", "numpy.save()"),
+        ("x.dat", b"1.0e+00\n2.0e+00\n", "is text"),
         ("x.bin", b"12345", "holds 5 bytes"),
         ("x.bin", b"", "holds 0 bytes"),
     ):
         (tmp_path / name).write_bytes(content)
         done = user.run(doubling(tmp_path, name))
         assert done.status == 2 and cause in done.err
+
+
+def test_records_must_have_the_structs_fields(user, tmp_path):
+    job = write_pair(
+        tmp_path,
+        """[data]
+        y = { type = "double", count = 64, role = "out" }
+        s = { file = "s.npy", fields = [{ type = "int" }, { type = "double", count = 2 }] }
+        """
+        + launch("s", "y"),
+        """typedef struct { int id; double at[2]; } S;
+        KERNEL k(GLOBAL S* s, GLOBAL double* y) { y[ID] = s[ID].id + s[ID].at[1]; }""",
+    )
+    records = np.zeros(64, np.dtype([("id", "i4"), ("at", "f8", 2)], align=True))
+    records["id"], records["at"][:, 1] = X, 0.5
+    np.save(tmp_path / "s.npy", records)
+    assert all((y == X + 0.5).all() for y in outputs(user, job, "y")[1])
+    for wrong in (np.zeros(192), np.zeros(64, np.dtype("f8,f8,i4", align=True))):
+        np.save(tmp_path / "s.npy", wrong)
+        done = user.run(job)
+        assert done.status == 2 and "the same fields in the same order" in done.err
 
 
 def test_an_expected_output_catches_what_all_variants_get_wrong(user, tmp_path):

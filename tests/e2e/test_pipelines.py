@@ -53,7 +53,8 @@ def test_each_kernel_has_its_share(user, tmp_path):
         {Y}few = {{ type = "int", value = 10000 }}
         many = {{ type = "int", value = 90000 }}
         {launch("y", "few", table="[[launch]]")}{launch("y", "many", table="[[launch]]")}""",
-        "KERNEL k(GLOBAL float* y, int n) { float v = ID; while (n--) v = v * 0.5f + 1; y[ID] = v; }",
+        """KERNEL k(GLOBAL float* y, int n) {
+          float v = ID; while (n--) v = v * 0.5f + 1; y[ID] = v; }""",
     )
     done = user.run(job)
     for name in RUNNING:
@@ -94,7 +95,8 @@ def test_structs_and_vectors(user, tmp_path):
         {launch("p", "v", "s")}""",
         """typedef struct { signed char c; double d; short s[2]; } P;
         typedef struct { unsigned char tag; float2 f; } S;
-        KERNEL k(P p, float3 v, GLOBAL S* s) { s[ID].f.y += p.c + p.d + p.s[1] * v.z + s[ID].tag; }""",
+        KERNEL k(P p, float3 v, GLOBAL S* s) {
+          s[ID].f.y += p.c + p.d + p.s[1] * v.z + s[ID].tag; }""",
     )
     layout = np.dtype({"names": ["tag", "f"], "formats": ["u1", "2f4"], "offsets": [0, 8]})
     for array in outputs(user, job, "s")[1]:
@@ -113,7 +115,8 @@ def test_halves(user, tmp_path):
         #include <cuda_fp16.h>
         KERNEL k(const __half* x, __half* y) { y[ID] = __float2half(__half2float(x[ID]) + 1); }
         #else
-        KERNEL k(GLOBAL const half* x, GLOBAL half* y) { vstore_half(vload_half(ID, x) + 1, ID, y); }
+        KERNEL k(GLOBAL const half* x, GLOBAL half* y) {
+          vstore_half(vload_half(ID, x) + 1, ID, y); }
         #endif""",
     )
     for array in outputs(user, job, "y")[1]:
@@ -149,7 +152,8 @@ def test_partial_results_are_compared_by_their_sum(user, tmp_path):
     job = write_pair(
         tmp_path,
         '[params]\nn = 64\n[data]\nn = { type = "int", value = "n" }\n'
-        f'y = {{ type = "float", count = "n", role = "out", compare = "sum" }}\n{launch("y", "n", threads="n")}',
+        'y = { type = "float", count = "n", role = "out", compare = "sum" }\n'
+        + launch("y", "n", threads="n"),
         "KERNEL k(GLOBAL float* y, int n) { y[ID] = TOTAL / n; }",
         cuda='options = "-DTOTAL=1.0f"',
         opencl='options = "-DTOTAL=1.0f"\nparams = { n = 96 }',
@@ -170,6 +174,14 @@ def test_partial_results_are_compared_by_their_sum(user, tmp_path):
             outcome,
         ]
     assert user.run(job).status == 0
+
+
+def test_a_flags_macro_that_the_source_overrides_is_an_error(user, tmp_path):
+    code = "#define V 5\nKERNEL k(GLOBAL float* y) { y[ID] = V; }"
+    keys = 'options = "-DV=7"'
+    done = user.run(write_pair(tmp_path, f"[data]\n{Y}{launch('y')}", code, keys, keys))
+    assert done.status == 2
+    assert all("the job defines V" in done.variants[name]["message"] for name in RUNNING)
 
 
 def test_printf_reaches_neither_stream(user, tmp_path):

@@ -63,3 +63,12 @@ def test_cold_starts_have_phases_with_and_without_caches(newcomer, job):
 @pytest.mark.parametrize("body", ["y[i + 1] = 1;", "y[(long)n << 30] = 1;"])
 def test_a_wrong_kernel_gets_no_cold_start(user, job, body):
     assert user.run(job(body), "--cold", *FAST).variants["a"]["starts"] == []
+
+
+def test_a_worker_is_replaced_before_it_has_grown(newcomer, job):
+    path = job(RIGHT, change=('"x", "y", "n"', '"x", "y"'))
+    workers = []
+    for _ in range(3):
+        assert newcomer.run(path, "--sweep", "n=1..700+1").err.count("takes 3 arguments") == 1
+        workers += newcomer.workers()
+    assert workers[0] == workers[1] != workers[2]

@@ -56,7 +56,8 @@ def test_compiled_code_runs(user, gpu, tmp_path, kind):
 def test_overloads_templates_and_namespaces(user, tmp_path, host, kernel, value):
     code = """#ifdef __CUDACC__
     KERNEL k(int* y) { y[ID] = 2; }
-    namespace n { template <class T, int N> KERNEL t(T* y) { y[ID] = N; } KERNEL u(float* y) { y[ID] = 3; } }
+    namespace n { template <class T, int N> KERNEL t(T* y) { y[ID] = N; }
+                  KERNEL u(float* y) { y[ID] = 3; } }
     #endif
     KERNEL k(GLOBAL float* y) { y[ID] = 1; }
     """
@@ -78,7 +79,8 @@ def test_a_pasted_command_line(user, tmp_path, host):
         "#ifdef __CUDA_ARCH__\n#define ARCH __CUDA_ARCH__\n#else\n#define ARCH 750\n#endif\n"
         + CODE.replace("= ID", "= ARCH")
     )
-    options = "nvcc -O3 -G0 -Xcompiler -fPIC --std c++17 -gencode arch=compute_75,code=[sm_75,compute_75] -lm"
+    options = "nvcc -O3 -G0 -Xcompiler -fPIC --std c++17 "
+    options += "-gencode arch=compute_75,code=[sm_75,compute_75] -lm"
     done, _ = outputs(user, write_pair(tmp_path, JOB, code + host, f'options = "{options}"'), "y")
     assert done.comparison["outputs"] == "IDENTICAL"
     assert "-G" in done.variants["cuda"]["flags"]
@@ -98,7 +100,8 @@ def test_toolkits_are_compared_in_one_run(user, gpu, tmp_path):
     path = write_pair(
         tmp_path,
         JOB,
-        "KERNEL k(GLOBAL float* y) {\n#ifdef __CUDACC__\ny[ID] = __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__;\n#endif\n}",
+        "KERNEL k(GLOBAL float* y) {\n#ifdef __CUDACC__\n"
+        "y[ID] = __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__;\n#endif\n}",
     )
     path.write_text(path.read_text().split("[variants.opencl]")[0])
     done = user.run(path, "--toolkit", "99.9")

@@ -95,13 +95,7 @@ absl::StatusOr<v1::ProgramImage> CompileWith(Compiler compiler, const v1::Toolki
 // The command by which a user makes what this host cannot.
 std::string CubinCommand(const v1::ProgramSource& source, const std::string& architecture) {
   std::string command = "nvcc -cubin -arch=" + architecture;
-  const auto add = [&](const std::string& word) {
-    const bool plain = std::ranges::all_of(
-        word, [](char c) { return absl::ascii_isalnum(c) || absl::StrContains("-_=./+", c); });
-    absl::StrAppend(
-        &command, " ",
-        plain ? word : absl::StrCat("'", absl::StrReplaceAll(word, {{"'", R"('\'')"}}), "'"));
-  };
+  const auto add = [&](const std::string& word) { command += " " + QuoteForShell(word); };
   for (const std::string& flag : source.options()) {
     if (!flag.starts_with("-I")) add(flag);
   }

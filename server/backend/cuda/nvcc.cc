@@ -45,6 +45,14 @@ struct gpucmp_properties : cudaDeviceProp {
       maxTexture1DLinear, singleToDoublePrecisionPerfRatio, cooperativeMultiDeviceLaunch;
 };
 #define cudaDeviceProp gpucmp_properties
+struct gpucmp_attributes : cudaPointerAttributes { cudaMemoryType memoryType; int isManaged; };
+#define cudaPointerAttributes gpucmp_attributes
+)";
+
+// Only for a source that makes the call, since others may define what cuda.h does.
+constexpr const char* kOldContext = R"(
+#include <cuda.h>
+CUresult cuCtxCreate(CUcontext*, unsigned, CUdevice);
 )";
 
 // Only for a source that uses the word as a template, since others may have it as a name.
@@ -57,8 +65,10 @@ template <class gpucmp_T, int = 1, cudaTextureReadMode = cudaReadModeElementType
 };
 )";
 
-bool HasTextureReferences(const v1::ProgramSource& source) {
-  const RE2 pattern(R"(\btexture\s*<)", RE2::Latin1);
+constexpr const char* kTextureReference = R"(\btexture\s*<)";
+
+bool Holds(const v1::ProgramSource& source, const char* expression) {
+  const RE2 pattern(expression, RE2::Latin1);
   const auto has = [&](const v1::Source& file) {
     return RE2::PartialMatch(file.content(), pattern);
   };
@@ -67,7 +77,8 @@ bool HasTextureReferences(const v1::ProgramSource& source) {
 
 // The kernels' addresses stand in variables, so the PTX shows their mangled names.
 std::string Input(const v1::ProgramSource& source, const std::vector<std::string>& kernels) {
-  std::string text = absl::StrCat(kRemoved, HasTextureReferences(source) ? kTexture : "",
+  std::string text = absl::StrCat(kRemoved, Holds(source, kTextureReference) ? kTexture : "",
+                                  Holds(source, R"(\bcuCtxCreate\b)") ? kOldContext : "",
                                   "#line 1 \"defines\"\n", CompilerInput(source), SignatureProbe());
   for (size_t index = 0; index < kernels.size(); ++index) {
     absl::StrAppend(&text, "__device__ const void* gpucmp_answer", index, "[] = {(const void*)",
@@ -121,12 +132,7 @@ absl::StatusOr<Compilation> RunNvcc(const v1::Toolkit& toolkit, const v1::Progra
                                     const std::vector<std::string>& kernels) {
   Compilation done;
   done.compiler = "nvcc " + toolkit.version();
-  for (const std::string& flag : source.options()) {
-    if (flag.find_first_of("$`,") != std::string::npos && flag.starts_with("-I"))
-      return absl::InvalidArgumentError(
-          "nvcc cannot search a folder with $, ` or a comma in its name");
-    done.flags.push_back(flag);
-  }
+  done.flags.assign(source.options().begin(), source.options().end());
   const bool real = !source.real_architecture().empty();
   done.flags.push_back("-arch=" + source.virtual_architecture());
   if (real)
@@ -141,10 +147,12 @@ absl::StatusOr<Compilation> RunNvcc(const v1::Toolkit& toolkit, const v1::Progra
     std::error_code ignored;
     fs::remove_all(folder, ignored);
   };
-  if (const absl::Status status = WriteFile(folder / "gpucmp.cu", Input(source, kernels));
-      !status.ok())
-    return absl::UnavailableError(status.message());
+  absl::Status written = WriteFile(folder / "gpucmp.cu", Input(source, kernels));
+  written.Update(WriteFile(folder / "moved/nvToolsExt.h", "#include <nvtx3/nvToolsExt.h>\n"));
+  if (!written.ok()) return absl::UnavailableError(written.message());
   std::vector<std::string> command = {toolkit.nvcc(),
+                                      "-isystem",
+                                      folder / "moved",
                                       "--keep",
                                       "--keep-dir",
                                       folder,
@@ -153,7 +161,7 @@ absl::StatusOr<Compilation> RunNvcc(const v1::Toolkit& toolkit, const v1::Progra
                                       folder / "gpucmp.cu"};
   command.insert(command.end(), done.flags.begin(), done.flags.end());
   absl::StatusOr<std::string> log = ExecuteWithAnyGcc(std::move(command), folder, done.flags);
-  if (absl::IsInvalidArgument(log.status()) && HasTextureReferences(source) &&
+  if (absl::IsInvalidArgument(log.status()) && Holds(source, kTextureReference) &&
       RE2::PartialMatch(std::string(log.status().message()), R"(\btex[123]D)")) {
     return absl::InvalidArgumentError(
         absl::StrCat("its device code reads texture references, which CUDA 12 removed; move the "

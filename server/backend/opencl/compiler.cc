@@ -22,11 +22,7 @@ class Compiler {
       : context_(context), device_(device), source_(source) {}
 
   absl::StatusOr<cl::Program> operator()(const std::string& text, const Flags& flags) const {
-    const std::string options =
-        absl::StrJoin(flags, " ", [](std::string* out, const std::string& flag) {
-          absl::StrAppend(out,
-                          absl::StrContains(flag, ' ') ? absl::StrCat("\"", flag, "\"") : flag);
-        });
+    const std::string options = absl::StrJoin(flags, " ");
     cl_int code = CL_SUCCESS;
     const cl::Program program(context_, text, false, &code);
     RETURN_IF_ERROR(CheckCl(code, "creating the program"));

@@ -20,6 +20,8 @@ using Quiet = DeviceLock::Quiet;
 
 // Each holds over a gigabyte of a GPU's memory.
 constexpr size_t kWarmWorkers = 3;
+// With NVIDIA's drivers a worker grows by about 4 KiB a job, which only a new process gives back.
+constexpr int kPlansOfWorker = 2000;
 // A desktop at rest stays below this. The measuring loop notices what lighter load does.
 constexpr uint32_t kBusyPercent = 10;
 // How long one turn waits on a loaded device before the next job gets to try.
@@ -207,7 +209,7 @@ absl::StatusOr<v1::Result> DeviceRunner::RunUntilDone(v1::Plan& plan, Cargo& car
       if (device_.kind() == v1::Device::CPU) worker->Suspend();
       for (const auto& [name, value] : worker->environment())
         (*(*result)->mutable_environment())[name] = ValidUtf8(value);
-      if (spec.cached_start) pool_.Retire(worker);
+      if (spec.cached_start || worker->plans() >= kPlansOfWorker) pool_.Retire(worker);
       return **std::move(result);
     }
     pool_.Retire(worker);

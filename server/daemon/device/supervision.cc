@@ -192,7 +192,7 @@ class Supervisor {
     if (silent && launching()) {
       return rule_out(VariantResult::TIMED_OUT, "the kernel did not end within ",
                       FormatDuration(1e9 * plan_.settings().timeout_s()),
-                      "; look for an endless loop, or raise --timeout");
+                      "; look for an endless loop, make the job smaller, or raise --timeout");
     }
     if (absl::IsResourceExhausted(response.status())) {
       return rule_out(VariantResult::FAULTED, building() ? "the compiler " : "the worker ",

@@ -90,6 +90,7 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
 absl::Status WorkerProcess::Send(const v1::WorkerRequest& request,
                                  const KeepWaiting& keep_waiting) {
   if (pid_ != 0) kill(-pid_, SIGCONT);
+  if (request.has_plan()) ++plans_;
   const absl::Status status = SendMessage(channel_.get(), request, keep_waiting);
   // Receive() finds what a dead worker had to say, or how it ended.
   return absl::IsUnavailable(status) ? absl::OkStatus() : status;

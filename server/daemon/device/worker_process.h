@@ -64,6 +64,7 @@ class WorkerProcess {
   const WorkerSpec& spec() const { return spec_; }
   const Environment& environment() const { return environment_; }
   WorkerFolder& folder() { return *folder_; }
+  int plans() const { return plans_; }
   bool has_answered() const { return has_answered_; }
   double IdleSeconds() const { return since_used_.Seconds(); }
 
@@ -77,6 +78,7 @@ class WorkerProcess {
   Descriptor channel_;
   std::array<Descriptor, 2> lifeline_;
   bool has_answered_ = false;
+  int plans_ = 0;
   Stopwatch since_used_;
   std::optional<Stopwatch> since_killed_;
   int wait_status_ = 0;

@@ -59,7 +59,7 @@ absl::StatusOr<std::vector<Code>> ListCodes(const std::vector<std::string>& flag
   std::vector<std::string> targets;
   for (const std::string& flag : flags) {
     const std::string value = absl::StrReplaceAll(flag.substr(flag.find('=') + 1),
-                                                  {{"[", ""}, {"]", ""}, {"\\", ""}, {" ", ""}});
+                                                  {{"[", ""}, {"]", ""}, {"\"", ""}, {" ", ""}});
     std::string from;
     std::string list;
     if (flag.starts_with("-arch=")) {

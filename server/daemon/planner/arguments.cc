@@ -80,6 +80,7 @@ absl::StatusOr<v1::ArgumentPlan> Arguments::Get(const std::string& name, const c
   v1::ArgumentPlan argument;
   argument.set_name(name);
   if (entry->data->fields().empty()) argument.set_type(entry->data->type());
+  for (const v1::Field& field : entry->data->fields()) argument.add_field_types(field.type());
   ASSIGN_OR_RETURN(*argument.mutable_value(), entry->value.kind_case() == v1::Value::KIND_NOT_SET
                                                   ? PlanValue(*entry->data, api_, *scope_)
                                                   : entry->value);

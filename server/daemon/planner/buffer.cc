@@ -25,6 +25,19 @@ bool Uniform(const Layout& layout) {
   return bytes == layout.bytes;
 }
 
+// As in DataFile.record.
+std::string Spell(const Layout& layout) {
+  std::string text(layout.bytes, '.');
+  for (const v1::FieldPlan& field : layout.fields) {
+    const std::string lanes = SpellLanes(LaneOf(field.type()), field.values());
+    text.replace(field.offset(), lanes.size(), lanes);
+  }
+  return text;
+}
+
+constexpr const char* kSameFields =
+    "give NumPy's dtype the same fields in the same order, and align=True";
+
 // With `whole`, the file must hold the buffer's values, neither more nor fewer.
 absl::Status CheckFile(const v1::DataFile& file, const v1::BufferPlan& plan, bool whole,
                        const Layout& layout, const Scope& scope) {
@@ -41,11 +54,18 @@ absl::Status CheckFile(const v1::DataFile& file, const v1::BufferPlan& plan, boo
                   plan.type(), "; change the type, or save it with .astype(\"", kind,
                   8 * lane.width, "\")");
   }
-  if (file.record_bytes() != 0 && file.record_bytes() != plan.element_bytes()) {
-    return refuse(" holds records of ", file.record_bytes(), " bytes, but each element of ",
-                  Quote(plan.name()), " takes ", plan.element_bytes(),
-                  "; give NumPy's dtype the same fields, and align=True");
+  if (const std::optional<Type> held = ParseType(file.type());
+      held && held->width > 1 && !Uniform(layout)) {
+    return refuse(" holds ", file.type(), " values, but ", Quote(plan.name()), " is of structs; ",
+                  kSameFields);
   }
+  const std::string& record = file.record();
+  if (!record.empty() && record.size() != plan.element_bytes()) {
+    return refuse(" holds records of ", record.size(), " bytes, but each element of ",
+                  Quote(plan.name()), " takes ", plan.element_bytes(), "; ", kSameFields);
+  }
+  if (record.find_first_not_of('.') != std::string::npos && record != Spell(layout))
+    return refuse(" holds records of other types than ", Quote(plan.name()), " has; ", kSameFields);
   if (file.bytes() == 0 || file.bytes() % plan.element_bytes() != 0) {
     return refuse(" holds ", Plural(static_cast<double>(file.bytes()), "byte"),
                   ", but each element of ", Quote(plan.name()), " takes ", plan.element_bytes());

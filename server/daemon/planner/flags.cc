@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <list>
 
 #include "absl/strings/str_cat.h"
@@ -51,25 +52,32 @@ const RE2& OpenClFlags() {
 // would hide a source that overrides the job's defines. nvcc's -O and -g are the host's.
 const RE2& UnusedCudaFlags() {
   static const RE2* const flags = new RE2(
-      R"((\S*/)?nvcc|[^-@].*\.(?i:cu|c|cc|cpp|cxx|o|a|so)|-O\w?|-[lL].*|-W(l,.*|[\w=+-]+)|-f(PIC|pic|openmp)|)"
+      R"((\S*/)?nvcc(\.exe)?|[^-@].*\.(?i:cu|c|cc|cpp|cxx|o|a|so)|-O\w?|-[gt]\d+|-[lL].*|)"
+      R"(-W(l,.*|[\w=+-]+)|-f(PIC|pic|openmp)|-m(arch|tune)=.*|)"
       "--?(g|debug|pg|profile|c|compile|cubin|ptx|fatbin|link|lib|shared|run|m64|pthread|v|verbose|"
-      "keep|save-temps|MM?D|MP|w|disable-warnings|res-usage|resource-usage|src-in-ptx|source-in-"
-      "ptx|"
-      "forward-unknown[a-z-]*|allow-unsupported-compiler|use-local-env|no-compress|W[a-z-]+|"
-      "(m|machine)=64|x=cu|(rdc|relocatable-device-code)=false|(O|optimize|o|output-file|odir|"
-      "output-directory|library|library-path|ccbin|compiler-bindir|cudart|cudadevrt|keep-dir|M[FT]|"
-      "t|"
-      "threads|default-stream|Werror|X(linker|nvlink|fatbin|compiler)|(linker|compiler)-options)=.*"
-      ")");
+      "keep|save-temps|MM?D|MP|w|disable-warnings|res-usage|resource-usage|src-in-ptx|"
+      "source-in-ptx|forward-unknown[a-z-]*|allow-unsupported-compiler|use-local-env|no-compress|"
+      "W[a-z-]+|(m|machine)=64|x=cu|(rdc|relocatable-device-code)=false|"
+      R"(Xcudafe=(--(diag_\w+=\w+|display_error_number)[ ,]?)+|)"
+      "(O|optimize|o|output-file|odir|output-directory|library|library-path|ccbin|compiler-bindir|"
+      "cudart|cudadevrt|keep-dir|M[FT]|t|threads|default-stream|Werror|compress-mode|"
+      "X(linker|nvlink|fatbin|compiler)|(linker|compiler)-options)=.*)");
   return *flags;
 }
 
 // The host's compiler also preprocesses device code, and nvcc follows its choice of types.
 bool ReachesDeviceCode(const std::string& flag) {
-  static const RE2* const reaches = new RE2(
-      R"(^--?(Xcompiler|compiler-options)=(.*[ ,])?-([DUI]|Wp|include|imacros|std|f(un)?signed-char|)"
-      "fshort-|fpack-struct)|^-(lto|ltoir|ldir.*|libdevice.*)$");
-  return RE2::PartialMatch(flag, *reaches);
+  static const RE2* const harmless = new RE2(
+      R"(-O[0-3sg]?|-g\w*|-w|-W(l|a|[\w=+-]{2,})|--?(rpath|as-needed).*|-p(g|ipe|thread)|-r?dynamic|-[lL].*|-m(64|arch=.*|tune=.*|avx\w*|sse[\w.]*|fma)|)"
+      R"(-f(no-)?(PIC|pic|PIE|pie|openmp|strict-aliasing|omit-frame-pointer|unroll-loops|stack-protector[\w-]*|visibility[\w=-]*)|)"
+      R"([-/](W\d|wd\d+|nologo|EHsc|M[DT]d?|O[d12x]|Z[i7]|FS|openmp|bigobj))");
+  std::string list;
+  if (!RE2::FullMatch(flag, "--?(?:Xcompiler|compiler-options)=(.*)", &list))
+    return RE2::FullMatch(flag, "-(lto|ltoir|ldir.*|libdevice.*)");
+  const std::vector<std::string> parts =
+      absl::StrSplit(list, absl::ByAnyChar(", "), absl::SkipEmpty());
+  return !std::ranges::all_of(
+      parts, [](const std::string& part) { return RE2::FullMatch(part, *harmless); });
 }
 
 // Joins each flag whose value is the next word with that word.
@@ -124,6 +132,7 @@ bool AddMacros(const std::string& flag, v1::Api api, v1::ProgramSource& program)
   static const RE2* const plain = new RE2(R"(-D\w+(=[\w.+-]*)?|-U\w+)");
   static const RE2* const list = new RE2(R"(-D\w+(=[\w.+-]*)?(,[A-Za-z_]\w*(=[\w.+-]*)?)+)");
   static const RE2* const macro = new RE2(R"(-D([A-Za-z_]\w*(?:\([\w, .]*\))?)=([^\n\r\x00]*))");
+  if (api != v1::CUDA && flag.starts_with("-U")) return false;
   if (RE2::FullMatch(flag, *plain) || (api == v1::CUDA && RE2::FullMatch(flag, *list))) {
     for (const absl::string_view one : absl::StrSplit(flag.substr(2), ','))
       program.add_options(absl::StrCat(flag.substr(0, 2), one));
@@ -132,7 +141,7 @@ bool AddMacros(const std::string& flag, v1::Api api, v1::ProgramSource& program)
   std::string name;
   std::string value;
   return RE2::FullMatch(flag, *macro, &name, &value) &&
-         program.mutable_defines()->insert({name, value}).second;
+         program.mutable_defines()->insert({name, value}).first->second == value;
 }
 
 bool AddPtxasFlags(const std::string& flag, v1::ProgramSource& program) {
@@ -171,7 +180,9 @@ bool Sort(const std::string& given, v1::Api api, v1::ProgramSource& program, Oth
 absl::StatusOr<OtherFlags> PlanFlags(v1::Api api, const std::string& options,
                                      v1::ProgramSource& program) {
   OtherFlags others;
-  for (const std::string& flag : JoinValues(SplitOptions(options), api)) {
+  const std::optional<std::vector<std::string>> words = SplitOptions(options);
+  if (!words) return absl::InvalidArgumentError("the options have a quote that is not closed");
+  for (const std::string& flag : JoinValues(*words, api)) {
     if (Sort(flag, api, program, others)) continue;
     return absl::InvalidArgumentError(
         absl::StrCat("the option ", Quote(flag), " is not among those allowed for ", ApiName(api),

@@ -67,22 +67,20 @@ absl::Status CheckText(const v1::Source& source, const v1::Variant& variant, con
   return absl::OkStatus();
 }
 
-// The name becomes a path in the worker's folder, and part of a compiler's options.
+// The name becomes a path in the worker's folder.
 absl::Status CheckPlace(const std::string& name, const v1::Variant& variant, const Scope& scope) {
   const std::vector<std::string> parts = absl::StrSplit(name, '/');
   if (name.size() <= limits::kNameLength && Printable(name) == name &&
-      name.find_first_of("\"'\\\n\t") == std::string::npos &&
+      name.find_first_of("\n\t") == std::string::npos &&
       std::ranges::none_of(parts, [](const std::string& part) {
-        return part.empty() || part == "." || part == ".." || part.starts_with("-") ||
-               absl::StrContains(part, " -") || absl::StrContains(part, " @");
+        return part.empty() || part == "." || part == "..";
       })) {
     return absl::OkStatus();
   }
-  return scope.Error(
-      variant.line(),
-      absl::StrCat(Quote(name),
-                   " cannot name a header or its folder: that takes a relative path "
-                   "without \"..\", quotes, backslashes or a word that starts with -"));
+  return scope.Error(variant.line(),
+                     absl::StrCat(Quote(name),
+                                  " cannot name a header or its folder: that takes a relative path "
+                                  "without \"..\" or control characters"));
 }
 
 absl::Status CheckFiles(const v1::Variant& variant, const Scope& scope) {

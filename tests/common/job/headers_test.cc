@@ -56,7 +56,13 @@ TEST(Headers, AreLimited) {
 TEST(Headers, FoldersInOptionsStayWithTheClient) {
   std::string options = "-Ia -w -I 'b c' -D'X=1 2' --include-path=d";
   EXPECT_THAT(TakeIncludeDirs(options), ElementsAre("a", "b c", "d"));
-  EXPECT_THAT(SplitOptions(options), ElementsAre("-w", "-DX=1 2"));
+  EXPECT_THAT(SplitOptions(options).value_or({}), ElementsAre("-w", "-DX=1 2"));
+}
+
+TEST(Options, AreSplitAsAShellWould) {
+  EXPECT_THAT(SplitOptions(R"(-DA="'a'" -DB='"b"' -DC=c\ c \ -DD=\"d\" "-DE=\"\n")").value_or({}),
+              ElementsAre("-DA='a'", "-DB=\"b\"", "-DC=c c", "-DD=\"d\"", R"(-DE="\n)"));
+  EXPECT_EQ(SplitOptions("-DA='a -w"), std::nullopt);
 }
 
 }  // namespace

@@ -47,6 +47,11 @@ class Nvcc : public CudaCompiler {
 };
 
 constexpr const char* kProgram = R"(#include <stdio.h>
+  #include <cuda.h>
+  #include <nvToolsExt.h>
+  bool old(CUcontext context, cudaPointerAttributes attributes) {
+    return cuCtxCreate(&context, 0, 0) != CUDA_SUCCESS || attributes.memoryType;
+  }
   texture<float, 1> unused;
   namespace { template <int N> __global__ void k(const float* x, short n) {} }
   int main() {

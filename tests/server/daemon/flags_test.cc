@@ -43,6 +43,8 @@ TEST(Flags, ThoseThatChooseTheCodePass) {
 }
 
 TEST(Flags, TheHostsAreSetAside) {
+  EXPECT_EQ(Flags(v1::CUDA, "-Xcudafe --diag_suppress=177 -g3 -t0"),
+            " without -Xcudafe=--diag_suppress=177|-g3|-t0");
   EXPECT_EQ(Flags(v1::CUDA,
                   "nvcc -O3 -g -Xcompiler -fopenmp,-Wall \\\n -use_fast_math -o a.out main.cu -lm "
                   "-L /usr/lib"),
@@ -51,8 +53,10 @@ TEST(Flags, TheHostsAreSetAside) {
 }
 
 TEST(Flags, NoneThatReachesDeviceCodeIsDropped) {
-  for (const char* options : {"-Xcompiler -DN=4", "-Xcompiler=-O2,-funsigned-char", "-rdc=true",
-                              "-dlto", "-m32", "-Xcicc -O0", "-Xptxas --no-such"})
+  for (const char* options :
+       {"-Xcompiler -DN=4", "-Xcompiler -ffast-math", "-Xcompiler=--include=x.h",
+        "-Xcompiler -Wp,-DN", "-Xcompiler=-O2,-funsigned-char", "-rdc=true", "-dlto", "-m32",
+        "-Xcicc -O0", "-Xptxas --no-such"})
     EXPECT_THAT(Flags(v1::CUDA, options), HasSubstr("may change the kernel")) << options;
   EXPECT_THAT(Flags(v1::OPENCL, "--use_fast_math"), HasSubstr("may change the kernel"));
 }

@@ -37,7 +37,7 @@ TEST(HeaderProperty, NoNameLeavesItsFolder) {
     ++accepted;
     EXPECT_TRUE(IsWithin((std::filesystem::path("/tree") / name).lexically_normal(), "/tree"))
         << name;
-    EXPECT_EQ(name.find_first_of(std::string("\n-\0", 3)), std::string::npos) << name;
+    EXPECT_EQ(name.find_first_of(std::string("\n\0", 2)), std::string::npos) << name;
   });
   EXPECT_GT(accepted, 100);
 }

@@ -36,6 +36,9 @@ TEST(Arguments, HarmlessDifferencesPass) {
 }
 
 TEST(Arguments, MisfitsDoNot) {
+  EXPECT_THAT(
+      Fit("field_types: ['int', 'double'] value { buffer: 0 }", "kind: POINTER type: 'float'"),
+      HasSubstr("none of its fields"));
   EXPECT_THAT(Fit("type: 'long' value { scalar: '12345678' }", "kind: POINTER type: 'long'"),
               HasSubstr("it is a scalar"));
   EXPECT_THAT(Fit("type: 'long' value { buffer: 0 }", "kind: VALUE type: 'long'"),
