@@ -55,8 +55,9 @@ absl::StatusOr<pid_t> Spawn(const std::vector<std::string>& command,
   posix_spawnattr_setsigmask(&attributes, &signals);
   sigfillset(&signals);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, (apart ? POSIX_SPAWN_SETSID : 0) | POSIX_SPAWN_SETSIGMASK |
-                                            POSIX_SPAWN_SETSIGDEF);
+  posix_spawnattr_setflags(
+      &attributes, static_cast<int16_t>((apart ? POSIX_SPAWN_SETSID : 0) | POSIX_SPAWN_SETSIGMASK |
+                                        POSIX_SPAWN_SETSIGDEF));
 
   std::vector<std::string> arguments = command;
   std::vector<std::string> variables;

@@ -9,10 +9,10 @@
 
 namespace gpucmp {
 
-inline const absl::Status& StatusOf(const absl::Status& status) { return status; }
+inline absl::Status StatusOf(const absl::Status& status) { return status; }
 
 template <typename Value>
-const absl::Status& StatusOf(const absl::StatusOr<Value>& value) {
+absl::Status StatusOf(const absl::StatusOr<Value>& value) {
   return value.status();
 }
 

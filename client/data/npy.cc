@@ -65,7 +65,7 @@ absl::StatusOr<uint64_t> ReadRecord(re2::StringPiece list, Array& array) {
 bool IsNpy(absl::string_view file) { return file.substr(0, kMagic.size()) == kMagic; }
 
 absl::StatusOr<Array> ParseNpy(absl::string_view file) {
-  const absl::Status damaged = Refuse("is not a whole .npy file; save it again with numpy.save()");
+  absl::Status damaged = Refuse("is not a whole .npy file; save it again with numpy.save()");
   if (!IsNpy(file) || file.size() < 12) return damaged;
   // The header's length has two bytes in version 1, and four in later ones.
   const size_t start = file[6] == 1 ? 10 : 12;
@@ -80,8 +80,10 @@ absl::StatusOr<Array> ParseNpy(absl::string_view file) {
   if (!find(R"(['"]shape['"]\s*:\s*\(([\d\s,L]*)\))", &shape)) return damaged;
   double items = 1;
   int axes = 0;
-  for (double size = 0; RE2::FindAndConsume(&shape, R"((\d+))", &size); items *= size)
+  for (uint64_t size = 0; RE2::FindAndConsume(&shape, R"((\d+))", &size);) {
+    items *= static_cast<double>(size);
     axes += size > 1 ? 1 : 0;
+  }
   if (items == 0) return Refuse("holds no values");
   if (axes > 1 && find(R"(['"]fortran_order['"]\s*:\s*True)")) {
     return Refuse(

@@ -46,7 +46,7 @@ std::shared_ptr<grpc::Channel> OpenTls(const Route& route, grpc::ChannelArgument
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
   arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   const Credentials& tls = route.credentials;
-  return grpc::CreateCustomChannel("dns:///" + route.address->text,
+  return grpc::CreateCustomChannel("dns:///" + route.address.value().text,
                                    grpc::SslCredentials({tls.authority, tls.key, tls.certificate}),
                                    arguments);
 }
@@ -105,8 +105,8 @@ absl::StatusOr<Response> Ask(const Route& route,
   const Call call = [&](Stub& stub, grpc::ClientContext& context) {
     return (stub.*method)(&context, request, &response);
   };
-  RETURN_IF_ERROR(Invoke(route, call, false));
-  return response;
+  const absl::Status status = Invoke(route, call, false);
+  return status.ok() ? absl::StatusOr<Response>(std::move(response)) : status;
 }
 
 }  // namespace

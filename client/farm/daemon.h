@@ -36,7 +36,7 @@ class Daemon {
   static absl::Status StopPrivate(const std::string& socket_path);
 
   bool is_private() const { return !route_.address; }
-  std::string name() const { return is_private() ? "your private daemon" : route_.address->text; }
+  std::string name() const { return route_.address ? route_.address->text : "your private daemon"; }
 
   absl::Status Benchmark(const v1::BenchmarkRequest& request,
                          const std::function<void(v1::BenchmarkResponse&)>& on_event) const;

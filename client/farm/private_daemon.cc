@@ -32,7 +32,7 @@ absl::StatusOr<fs::path> SocketFolder() {
   struct stat info{};
   const bool usable =
       runtime.is_absolute() && stat(runtime.c_str(), &info) == 0 && info.st_uid == geteuid();
-  const fs::path folder = usable ? runtime / "gpucmp" : FolderInTmp();
+  fs::path folder = usable ? runtime / "gpucmp" : FolderInTmp();
   // Whoever can put a socket there would be sent the user's sources.
   if (const absl::Status status = MakeOwnFolder(folder); !status.ok()) {
     return absl::Status(status.code(), absl::StrCat(status.message(), ", or set XDG_RUNTIME_DIR"));

@@ -113,12 +113,10 @@ absl::Status FillGaps(const v1::Result& result, std::vector<Listing>& listings) 
     listing.kernels = model->kernels;
     for (v1::KernelInfo& kernel : listing.kernels) {
       auto& parameters = *kernel.mutable_parameters();
-      parameters.erase(std::remove_if(parameters.begin(), parameters.end(),
-                                      [&](const v1::Parameter& one) {
-                                        return one.kind() == v1::Parameter::LOCAL &&
-                                               listing.api == v1::CUDA;
-                                      }),
-                       parameters.end());
+      if (listing.api != v1::CUDA) continue;
+      const auto locals =
+          std::ranges::remove(parameters, v1::Parameter::LOCAL, &v1::Parameter::kind);
+      parameters.erase(locals.begin(), locals.end());
     }
     listing.remark = absl::StrCat("it has the kernels of ", model->path,
                                   ", since no compiler for it could be asked");

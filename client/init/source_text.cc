@@ -127,7 +127,7 @@ uint64_t GroupSideOf(const std::string& code, const Definition& definition) {
     Has(code.substr(head, definition.position - head), R"(__launch_bounds__\s*\(\s*(\w+))", &size);
   uint64_t side = 0;
   RE2::FullMatch(Resolve(code, size), R"(\(?(\d+)\)?)", &side);
-  const bool usual = std::has_single_bit(side) && side >= (AxesOf(definition.body) == 1 ? 32 : 4);
+  const bool usual = std::has_single_bit(side) && side >= (AxesOf(definition.body) == 1 ? 32U : 4U);
   return usual ? side : 0;
 }
 

@@ -31,7 +31,7 @@ std::string Written(auto write, auto... args) {
   const Stream stream(BIO_new(BIO_s_mem()));
   write(stream.get(), args...);
   BUF_MEM* bytes = nullptr;
-  BIO_ctrl(stream.get(), BIO_C_GET_BUF_MEM_PTR, 0, &bytes);
+  BIO_ctrl(stream.get(), BIO_C_GET_BUF_MEM_PTR, 0, static_cast<void*>(&bytes));
   return {bytes->data, bytes->length};
 }
 

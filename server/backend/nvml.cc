@@ -38,7 +38,8 @@ const std::optional<SharedLibrary>& Library() {
 template <typename... Args>
 int Call(const char* name, Args... args) {
   int (*function)(Args...) = nullptr;
-  return Library() && Library()->Bind(name, function).ok() ? function(args...) : kFunctionNotFound;
+  const std::optional<SharedLibrary>& library = Library();
+  return library && library->Bind(name, function).ok() ? function(args...) : kFunctionNotFound;
 }
 
 // The value that the function stores through its last parameter.

@@ -16,7 +16,7 @@ absl::StatusOr<SharedLibrary> SharedLibrary::Open(const std::string& name) {
 
 std::filesystem::path SharedLibrary::Path() const {
   const link_map* map = nullptr;
-  dlinfo(handle_, RTLD_DI_LINKMAP, &map);
+  dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map));
   std::error_code ignored;
   return std::filesystem::weakly_canonical(map->l_name, ignored);
 }

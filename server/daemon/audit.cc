@@ -40,7 +40,7 @@ std::string LogLine(absl::string_view event, const LogFields& fields) {
 void Log(absl::string_view event, LogFields fields) {
   static std::mutex mutex;
   static int lost = 0;
-  const std::lock_guard lock(mutex);
+  const std::scoped_lock lock(mutex);
   if (lost > 0) fields.emplace_back("lines_lost", absl::StrCat(lost));
   pollfd out{STDERR_FILENO, POLLOUT, 0};
   const bool written =

@@ -123,7 +123,7 @@ absl::StatusOr<DataFiles> DataStore::Get(const User& user, const v1::Plan& plan)
   absl::Status status;
   double bytes = 0;
   const std::map<std::string, v1::DataFile> wanted = FilesOf(plan);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   for (const auto& [hash, file] : wanted) {
     bytes += static_cast<double>(file.bytes());
     if (const File* held = Use(shelves_[user.key], hash, file.bytes())) {
@@ -140,7 +140,7 @@ absl::StatusOr<DataFiles> DataStore::Get(const User& user, const v1::Plan& plan)
 
 void DataStore::Expire() {
   const double stay_s = std::max(policy_.release_after_s, kShortestStayS);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   for (auto& [key, shelf] : shelves_) {
     if (std::ranges::any_of(shelf, [](const File& file) { return !file.content; })) continue;
     for (File& file : shelf) {

@@ -52,7 +52,8 @@ absl::StatusOr<Devices> SelectDevices(const v1::Inventory& inventory, const std:
         "use the CPU");
   }
   if (word.empty()) {
-    Devices gpus = Where(inventory, [](auto& device) { return device.kind() == v1::Device::GPU; });
+    const Devices gpus =
+        Where(inventory, [](auto& device) { return device.kind() == v1::Device::GPU; });
     return every_gpu && !gpus.empty() ? gpus : Devices{inventory.devices(0)};
   }
   if (Devices devices = Matching(inventory, word); !devices.empty()) return devices;

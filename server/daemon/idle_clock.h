@@ -22,13 +22,13 @@ class IdleClock {
   };
 
   double IdleSeconds() const {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return calls_ > 0 ? 0 : since_.Seconds();
   }
 
  private:
   void Add(int calls) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     calls_ += calls;
     since_.Lap();
   }

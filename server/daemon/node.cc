@@ -77,7 +77,7 @@ absl::StatusOr<v1::Inventory> Node::Inventory(const Caller& caller) {
   inventory.set_host(host_);
   inventory.set_gpucmp_version(Version());
   inventory.set_no_sandbox(policy_.no_sandbox);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   for (const v1::Device& device : inventory.devices()) {
     std::unique_ptr<DeviceRunner>& runner = runners_[device.uuid()];
     if (runner != nullptr) continue;
@@ -139,7 +139,7 @@ absl::Status Node::Benchmark(const v1::BenchmarkRequest& request, const Caller& 
   const auto run = [&](Order& order) {
     const v1::Device& device = order.plan.device();
     absl::StatusOr<v1::Result> result = RunnerOf(device).Run(order, caller);
-    const std::lock_guard lock(emitting);
+    const std::scoped_lock lock(emitting);
     if (result.ok()) {
       const absl::Status sent = EmitOutputs(order, host_, caller, emit);
       if (!sent.ok()) result = sent;
@@ -218,12 +218,12 @@ absl::Status Node::Resume(const std::string& selector, const Caller& caller) {
 }
 
 DeviceRunner& Node::RunnerOf(const v1::Device& device) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return *runners_.at(device.uuid());
 }
 
 std::vector<DeviceRunner*> Node::Runners() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return {std::from_range, runners_ | std::views::values |
                                std::views::transform(&std::unique_ptr<DeviceRunner>::get)};
 }

@@ -23,7 +23,7 @@ class Outbox {
   }
 
   void Close() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     closed_ = true;
     changed_.notify_one();
   }

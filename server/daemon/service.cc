@@ -61,7 +61,7 @@ absl::StatusOr<User> Service::Identify(const grpc::ServerContext& context) const
 }
 
 int Service::CountCalls(const User& user, int change) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const int count = open_calls_[user.key] += change;
   if (count == 0) open_calls_.erase(user.key);
   return count;
@@ -80,7 +80,7 @@ absl::Status Service::WhileWelcome(const grpc::ServerContext& context, const Use
     }
     return !barred.ok() || context.IsCancelled();
   };
-  absl::Status status = work({.user = user, .gone = gone});
+  const absl::Status status = work({.user = user, .gone = gone});
   return barred.ok() ? status : barred;
 }
 
@@ -103,7 +103,8 @@ grpc::Status Service::Handle(Call& call, absl::FunctionRef<absl::Status(const Ca
                                                       "its --admin may ", call.event,
                                                       " it, and you are ", user->name));
     }
-    if ((unknown = FindUnknownField(call.request))) {
+    unknown = FindUnknownField(call.request);
+    if (unknown) {
       return absl::FailedPreconditionError(absl::StrCat(
           "this gpucmpd does not know the request's field ", *unknown, "; upgrade it"));
     }

@@ -154,7 +154,7 @@ absl::StatusOr<Agreement> CompareValues(const v1::BufferPlan& plan, const Values
   Agreement whole;
   for (int index = 0; index < plan.fields_size(); ++index) {
     const FieldComparison field(plan, index, expected, found);
-    ASSIGN_OR_RETURN(const Agreement part, plan.sum() ? field.OfSums() : field.OfEach());
+    ASSIGN_OR_RETURN(Agreement part, plan.sum() ? field.OfSums() : field.OfEach());
     if (!part.difference.empty()) return part;
     if (whole.doubt.empty()) whole = part;
   }

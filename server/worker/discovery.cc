@@ -1,6 +1,7 @@
 #include "server/worker/discovery.h"
 
 #include <future>
+#include <thread>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -35,7 +36,7 @@ std::vector<std::string> VisiblePartitions() {
 
 Host DiscoverHost() {
   // Each driver takes a tenth of a second or more to start.
-  const auto nvml = std::async(std::launch::async, StartNvml);
+  const std::jthread nvml(StartNvml);
   auto finding_cuda = std::async(std::launch::async, FindCudaDevices);
   std::vector<FoundDevice> opencl = FindOpenClDevices();
   absl::StatusOr<std::vector<FoundDevice>> cuda = finding_cuda.get();

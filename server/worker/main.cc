@@ -88,7 +88,7 @@ class Worker {
     } else if (request.has_probe()) {
       *response.mutable_surroundings() = ReadSurroundings(request.probe());
     } else {
-      *response.mutable_discovery() = Describe(*host_);
+      *response.mutable_discovery() = Describe(host_.value());
     }
     Send(response);
     return absl::OkStatus();
@@ -97,7 +97,7 @@ class Worker {
  private:
   absl::StatusOr<v1::Result> Run(const v1::Plan& plan, HostData data) {
     if (plan.has_cached_start()) return TimeFreshStart(plan, data, disk_, SendActivity);
-    if (!device_) device_.emplace(*host_, plan.device(), disk_);
+    if (!device_) device_.emplace(host_.value(), plan.device(), disk_);
     if (plan.settings().list_kernels()) return ListKernels(plan, *device_, SendActivity);
     return Measure(plan, data, *device_, SendActivity, SendOutput);
   }

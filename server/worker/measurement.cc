@@ -69,11 +69,9 @@ class Measurement {
     EndChecks();
     result_.mutable_elapsed()->set_check_ns(phase.Lap());
     // The API whose context is open goes first. The stopping rule sees only those that are OK.
-    const auto others = std::stable_partition(
-        variants_.begin(), variants_.end(),
-        [&](const Variant& variant) { return variant.result->api() == open_; });
-    const std::span<Variant> first(variants_.begin(), others);
-    const std::span<Variant> second(others, variants_.end());
+    const std::span<Variant> second = std::ranges::stable_partition(
+        variants_, [&](const Variant& variant) { return variant.result->api() == open_; });
+    const std::span<Variant> first = std::span(variants_).first(variants_.size() - second.size());
     result_.mutable_conditions()->set_in_turn(!first.empty() && !second.empty());
     for (Variant& variant : second) variant.result->clear_status();
     RETURN_IF_ERROR(TakeTurn(first));

@@ -44,7 +44,7 @@ absl::StatusOr<ProgramCache::Found> ProgramCache::Get(const v1::ProgramSource& s
     recent_.splice(recent_.begin(), recent_, known);
     return Found{known->second, v1::ColdCosts::MEMORY_CACHE};
   }
-  ASSIGN_OR_RETURN(const Found found, Build(source, disk_.Find(key)));
+  ASSIGN_OR_RETURN(Found found, Build(source, disk_.Find(key)));
   if (found.origin == v1::ColdCosts::COMPILED) disk_.Store(key, found.loaded->program.image);
   if (found.loaded->program.image.has_state()) return found;
   recent_.emplace_front(key, found.loaded);

@@ -138,7 +138,8 @@ absl::StatusOr<v1::ProgramImage> CompileSource(const v1::Toolkit& toolkit,
     return absl::InvalidArgumentError(
         absl::StrCat(image.status().message(), "\n", second.status().message()));
   // A flag that only NVRTC has shows that the source is meant for it.
-  return tried && absl::StrContains(second.status().message(), "Unknown option") ? image : second;
+  if (tried && absl::StrContains(second.status().message(), "Unknown option")) return image;
+  return second;
 }
 
 }  // namespace

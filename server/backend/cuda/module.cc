@@ -84,7 +84,7 @@ absl::StatusOr<std::shared_ptr<CUmod_st>> LoadModule(const CudaDriver& cu,
                                                      const std::string& architecture,
                                                      v1::ProgramImage& image) {
   ASSIGN_OR_RETURN(CUmodule handle, Load(cu, source, architecture, image.code()));
-  const std::shared_ptr<CUmod_st> module(handle, cu.cuModuleUnload);
+  std::shared_ptr<CUmod_st> module(handle, cu.cuModuleUnload);
   if (source.source().format() != v1::Source::CUBIN || !image.kernels().empty()) return module;
   ASSIGN_OR_RETURN(const std::vector<v1::KernelInfo> entries, ListEntries(cu, handle));
   if (source.kernels().empty()) image.mutable_kernels()->Assign(entries.begin(), entries.end());

@@ -24,7 +24,7 @@ class Compiler {
   absl::StatusOr<cl::Program> operator()(const std::string& text, const Flags& flags) const {
     const std::string options = absl::StrJoin(flags, " ");
     cl_int code = CL_SUCCESS;
-    const cl::Program program(context_, text, false, &code);
+    cl::Program program(context_, text, false, &code);
     RETURN_IF_ERROR(CheckCl(code, "creating the program"));
     code = program.build(device_, options.c_str());
     if (code == CL_INVALID_BUILD_OPTIONS) {

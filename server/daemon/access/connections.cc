@@ -48,13 +48,13 @@ int DescriptorOf(const std::string& peer) {
 
 bool Connections::Admit(int fd) {
   const std::string origin = OriginOf(fd);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   entries_[fd] = {InodeOf(fd), origin};
   return Exceeds(origin, 32).ok();
 }
 
 absl::Status Connections::Check(const std::string& peer) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (const auto entry = entries_.find(DescriptorOf(peer)); entry != entries_.end())
     return Exceeds(std::string(entry->second.origin), 0);
   // "ipv4:127.0.0.1:4711" or "ipv6:%5B::1%5D:4711".

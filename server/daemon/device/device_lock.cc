@@ -21,7 +21,7 @@ constexpr absl::Duration kQuietLasts = absl::Seconds(2);
 
 // It goes by the folder's mode, not by the caller's rights, so that all users agree.
 std::filesystem::path LockFolder() {
-  if (const std::string named = Getenv("GPUCMP_LOCK_DIR"); !named.empty()) return named;
+  if (std::string named = Getenv("GPUCMP_LOCK_DIR"); !named.empty()) return named;
   struct stat info{};
   return stat("/run/lock", &info) == 0 && (info.st_mode & S_IWOTH) != 0 ? "/run/lock" : "/dev/shm";
 }

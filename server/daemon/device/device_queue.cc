@@ -10,7 +10,7 @@ namespace gpucmp {
 
 absl::StatusOr<std::unique_ptr<DeviceQueue::Ticket>> DeviceQueue::Join(const User& user,
                                                                        const std::string& job) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto own =
       std::ranges::count_if(line_, [&](const Entry& entry) { return entry.user.key == user.key; });
   if (own >= std::max(length_ / 4, 1)) {
@@ -39,7 +39,7 @@ void DeviceQueue::Enter(Line& arrival) {
 }
 
 std::vector<v1::QueuedJob> DeviceQueue::Jobs(const User& viewer) const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   std::vector<v1::QueuedJob> jobs;
   for (const Entry& entry : line_) {
     v1::QueuedJob& job = jobs.emplace_back();
@@ -52,7 +52,7 @@ std::vector<v1::QueuedJob> DeviceQueue::Jobs(const User& viewer) const {
 }
 
 DeviceQueue::Ticket::~Ticket() {
-  const std::lock_guard lock(queue_.mutex_);
+  const std::scoped_lock lock(queue_.mutex_);
   queue_.line_.erase(place_);
   queue_.moved_.notify_all();
 }
@@ -70,7 +70,7 @@ absl::Status DeviceQueue::Ticket::AwaitTurn(absl::FunctionRef<absl::Status(int)>
 }
 
 void DeviceQueue::Ticket::Yield() {
-  const std::lock_guard lock(queue_.mutex_);
+  const std::scoped_lock lock(queue_.mutex_);
   Line arrival;
   arrival.splice(arrival.end(), queue_.line_, place_);
   queue_.Enter(arrival);

@@ -117,7 +117,7 @@ absl::StatusOr<DeviceLock> DeviceRunner::AwaitOtherDaemons(const Order& order,
 }
 
 absl::StatusOr<DeviceRunner::Turn> DeviceRunner::TakeTurn(Order& order, const Caller& caller) {
-  const std::lock_guard hold(pool_mutex_);
+  const std::scoped_lock hold(pool_mutex_);
   const absl::Cleanup leave = [this] { kept_off_ = false; };
   ASSIGN_OR_RETURN(DeviceLock lock, AwaitOtherDaemons(order, caller));
   kept_off_ = false;
@@ -236,7 +236,7 @@ absl::Status DeviceRunner::Refusal() const {
         "in quarantine, because worker ", pid, " cannot be killed; look for errors of the driver ",
         "in dmesg, and reset the GPU or restart the host"));
   }
-  if (const std::lock_guard hold(drain_mutex_); drained_)
+  if (const std::scoped_lock hold(drain_mutex_); drained_)
     return absl::FailedPreconditionError("drained; an administrator's gpucmp resume undoes that");
   if (policy_.role == Policy::Role::kPrivate && Shows(DeviceLock::kDrain)) {
     return absl::FailedPreconditionError(
@@ -258,7 +258,7 @@ void DeviceRunner::Adopt(WorkerPool& spares) {
 }
 
 void DeviceRunner::SetDrained(bool drained) {
-  const std::lock_guard hold(drain_mutex_);
+  const std::scoped_lock hold(drain_mutex_);
   drained_ = drained;
   if (!drained || policy_.role != Policy::Role::kService) return drain_lock_.reset();
   // Where the lock cannot be opened, private daemons cannot use the device anyway.

@@ -36,7 +36,7 @@ absl::StatusOr<fs::path> FindCacheFolder() {
   if (const fs::path cache = XdgFolder("XDG_CACHE_HOME", ".cache"); !cache.empty()) {
     std::error_code ignored;
     fs::create_directories(cache, ignored);
-    const fs::path folder = cache / "gpucmp";
+    fs::path folder = cache / "gpucmp";
     if (MakeOwnFolder(folder).ok() && access(folder.c_str(), W_OK) == 0) return folder;
   }
   RETURN_IF_ERROR(MakeOwnFolder(FolderInTmp()));

@@ -15,7 +15,9 @@ using Expressions = google::protobuf::RepeatedPtrField<v1::Expression>;
 
 Expressions ValuesOf(const v1::Data& data, size_t field) {
   if (!data.fields().empty()) return data.fields(static_cast<int>(field)).value();
-  return data.has_lanes() ? data.lanes().value() : Expressions(&data.scalar(), &data.scalar() + 1);
+  Expressions values = data.lanes().value();
+  if (!data.has_lanes()) *values.Add() = data.scalar();
+  return values;
 }
 
 }  // namespace
