@@ -14,6 +14,7 @@ endfunction()
 
 # These need no driver, so they also run under the sanitizers.
 gpucmp_tests(unit_tests
+  client/hint_test.cc
   client/report_test.cc
   client/sweep_test.cc
   common/job/expression_test.cc
@@ -34,7 +35,7 @@ gpucmp_tests(unit_tests
   server/daemon/vetting_test.cc
   server/worker/checks_test.cc
   server/worker/program_cache_test.cc)
-target_link_libraries(unit_tests PRIVATE gpucmp_commands)
+target_link_libraries(unit_tests PRIVATE gpucmp_report)
 target_compile_definitions(unit_tests PRIVATE GPUCMP_TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
 
 gpucmp_tests(driver_tests

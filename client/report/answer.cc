@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "client/report/hint.h"
 #include "common/stats/verdict.h"
 #include "common/units.h"
 
@@ -134,7 +135,9 @@ std::vector<std::string> Answers(const v1::Result& result) {
   std::vector<std::string> answers;
   for (const Comparison& comparison : result.comparisons()) {
     if (BothRan(result, comparison)) {
-      answers.push_back(Times(result, comparison) + Outputs(comparison));
+      const std::string hint = Hint(result, comparison);
+      answers.push_back(absl::StrCat(Times(result, comparison), Outputs(comparison),
+                                     hint.empty() ? "" : "\n", hint));
     }
   }
   if (!answers.empty()) return answers;

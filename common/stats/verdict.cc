@@ -18,15 +18,15 @@ double Total(const v1::VariantResult& variant, double (v1::LaunchRecord::*thread
   return total;
 }
 
-double LaunchedThreads(const v1::VariantResult& variant) {
-  return Total(variant, &v1::LaunchRecord::threads);
-}
-
 double RequestedThreads(const v1::VariantResult& variant) {
   return Total(variant, &v1::LaunchRecord::requested_threads);
 }
 
 }  // namespace
+
+double LaunchedThreads(const v1::VariantResult& variant) {
+  return Total(variant, &v1::LaunchRecord::threads);
+}
 
 v1::Comparison::Verdict JudgeTimes(const Estimate& difference, double baseline_ns,
                                    const TimerTraits& traits) {

@@ -8,6 +8,9 @@
 
 namespace gpucmp {
 
+// In one run, without the set-up.
+double LaunchedThreads(const v1::VariantResult& variant);
+
 // What the interval of the variant's time less the baseline's shows.
 v1::Comparison::Verdict JudgeTimes(const Estimate& difference, double baseline_ns,
                                    const TimerTraits& traits);

@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/commands/sweep_option.h"
 #include "client/report/start_summary.h"
 #include "client/report/sweep_summary.h"
+#include "common/job/sweep_points.h"
 #include "common/stats/starts.h"
 #include "tests/matchers.h"
 

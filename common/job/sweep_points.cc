@@ -1,4 +1,4 @@
-#include "client/commands/sweep_option.h"
+#include "common/job/sweep_points.h"
 
 #include <re2/re2.h>
 
