@@ -51,8 +51,7 @@ class Service final : public v1::BenchmarkService::Service {
     Kind kind;
     const grpc::ServerContext& context;
     const google::protobuf::Message& request;
-    // NOLINTNEXTLINE(readability-redundant-member-init): without it, GCC wants every call to give
-    // one.
+    // NOLINTNEXTLINE(readability-redundant-member-init): or GCC wants it in every call.
     LogFields fields = {};  // For its audit line; a question has one only if it is refused.
   };
 

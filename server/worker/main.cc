@@ -80,24 +80,29 @@ class Worker {
       data_.Attach(request.attach(), std::move(file));
       return absl::OkStatus();
     }
-    // A fresh start times the drivers' own.
-    if (!host_ && !request.plan().has_cached_start()) host_ = DiscoverHost();
     v1::WorkerResponse response;
     if (request.has_plan()) {
       ASSIGN_OR_RETURN(*response.mutable_result(), Run(request.plan(), std::exchange(data_, {})));
     } else if (request.has_probe()) {
+      host();  // NVML starts beside the drivers, which the job will need next.
       *response.mutable_surroundings() = ReadSurroundings(request.probe());
     } else {
-      *response.mutable_discovery() = Describe(host_.value());
+      *response.mutable_discovery() = Describe(host());
     }
     Send(response);
     return absl::OkStatus();
   }
 
  private:
+  // Only when it is needed, since a fresh start times the drivers' own.
+  Host& host() {
+    if (!host_) host_ = DiscoverHost();
+    return *host_;
+  }
+
   absl::StatusOr<v1::Result> Run(const v1::Plan& plan, HostData data) {
     if (plan.has_cached_start()) return TimeFreshStart(plan, data, disk_, SendActivity);
-    if (!device_) device_.emplace(host_.value(), plan.device(), disk_);
+    if (!device_) device_.emplace(host(), plan.device(), disk_);
     if (plan.settings().list_kernels()) return ListKernels(plan, *device_, SendActivity);
     return Measure(plan, data, *device_, SendActivity, SendOutput);
   }
