@@ -64,6 +64,7 @@ absl::StatusOr<Scope> MakeScope(const v1::Job& job, const Params& params,
 
 absl::StatusOr<Params> ApplySet(const v1::Job& job, const std::map<std::string, std::string>& set) {
   Params params(job.params().begin(), job.params().end());
+  const Scope written(job.file(), params, {});
   for (const auto& [name, text] : set) {
     if (!params.contains(name)) {
       return absl::InvalidArgumentError(absl::StrCat(Place(job.file(), 0), " has no parameter ",
@@ -77,7 +78,9 @@ absl::StatusOr<Params> ApplySet(const v1::Job& job, const std::map<std::string, 
           absl::StrCat("every variant has its own ", Quote(name),
                        ", so setting it does nothing; change it in their params"));
     }
-    params[name].set_text(text);
+    // A 2 in the place of the job's 2.0 must not make a define divide as an integer.
+    const bool demotes = written.IsReal(job.params().at(name).text()) && !written.IsReal(text);
+    params[name].set_text(demotes ? absl::StrCat("(", text, ") * 1.0") : text);
     params[name].set_line(Scope::kCommandLine);
   }
   return params;

@@ -105,6 +105,15 @@ TEST(Planner, ADefineKeepsItsCType) {
   }
 }
 
+TEST(Planner, ASetParameterKeepsItsCType) {
+  const v1::Plan plan =
+      PlanWith("tile = 16", "tile = 16\nreal = 2.0\n[defines]\nR = 'real'\nT = 'tile'",
+               {{"real", "4"}, {"tile", "8"}})
+          .value();
+  EXPECT_EQ(plan.variants(0).program().defines().at("R"), "4.0");
+  EXPECT_EQ(plan.variants(0).program().defines().at("T"), "8");
+}
+
 TEST(Planner, OverridesAreSeenOrRefused) {
   EXPECT_THAT(PlanWithVariantKeys("params = { n = 2048 }").value().variants(1).outcome().notes(),
               ElementsAre("has n=2Ki"));
