@@ -94,6 +94,7 @@ int Main(int argc, char** argv) {
     return app.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; });
   };
   CLI::App* run = add("run", RunCommand, "Measure each job's variants side by side");
+  CLI::App* explain = add("explain", RunCommand, "Run, then find what causes each gap");
   CLI::App* init = add("init", InitCommand, "Write a job file for existing kernels");
   CLI::App* list = add("list", ListCommand, "Show the built-in jobs");
   CLI::App* devices =
@@ -107,19 +108,21 @@ int Main(int argc, char** argv) {
   AddCertsOptions(*add("certs", CertsCommand, "Make a CA and certificates, or revoke one"),
                   options.certs);
   AddRunOptions(*run, options);
+  AddRunOptions(*explain, options);
+  OptionsOf (*explain)("--dump", options.dump, "FOLDER", "Save each variant's PTX and SASS");
   AddInitOptions(*init, options);
-  for (CLI::App* command : {run, init}) {
+  for (CLI::App* command : {run, explain, init}) {
     const auto option = OptionsOf(*command);
     option("--device", options.device, "SEL", "An index, a UUID, part of a name, cpu or all");
     option("--allow", options.allow, "FOLDER",
            "Let jobs send files from here too; may be repeated");
   }
-  for (CLI::App* command : {run, list, devices, status})
+  for (CLI::App* command : {run, explain, list, devices, status})
     command->add_flag("--json", options.json, "Print JSON");
   for (CLI::App* command : {drain, resume})
     OptionsOf (*command)("--device", options.device, "SEL",
                          "An index, a UUID or part of a name; all by default");
-  for (CLI::App* command : {run, init, list, devices, doctor, status, drain, resume})
+  for (CLI::App* command : {run, explain, init, list, devices, doctor, status, drain, resume})
     AddTargets(*command, options.targets);
   try {
     app.parse(argc, argv);
@@ -132,6 +135,7 @@ int Main(int argc, char** argv) {
     std::cerr << app.help();
     return std::to_underlying(Exit::kBadInput);
   }
+  options.explain = explain->parsed();
   const absl::StatusOr<Exit> exit = chosen(options);
   if (!exit.ok()) Note(exit.status().message());
   if (const int signal = InterruptSignal(); signal != 0) return 128 + signal;

@@ -1,8 +1,8 @@
 gpucmp_library(gpucmp_common
-  SOURCES environment.cc files.cc hash.cc message_stream.cc process.cc
+  SOURCES environment.cc files.cc flag_kinds.cc hash.cc launch_text.cc message_stream.cc process.cc
     socket.cc spelling.cc text.cc units.cc version.cc
   PUBLIC gpucmp_proto dep_absl Threads::Threads
-  PRIVATE Boost::headers PkgConfig::xxhash)
+  PRIVATE Boost::headers dep_re2 PkgConfig::xxhash)
 set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS GPUCMP_VERSION="${PROJECT_VERSION}")
 

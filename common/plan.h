@@ -35,6 +35,10 @@ inline const v1::Stage& StageOf(const v1::VariantPlan& plan, const v1::LaunchPla
   return plan.stages(static_cast<int>(launch.stage()));
 }
 
+inline bool Profiles(const v1::Plan& plan) {
+  return plan.purpose() == v1::Plan::DISASSEMBLE || plan.purpose() == v1::Plan::COUNT;
+}
+
 // Whether nothing has yet ruled the variant out.
 inline bool Runnable(const v1::VariantResult& variant) {
   return variant.status() == v1::VariantResult::STATUS_UNSPECIFIED;

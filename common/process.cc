@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -10,6 +11,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "common/descriptor.h"
+#include "common/status_macros.h"
 
 namespace gpucmp {
 namespace {
@@ -71,6 +73,21 @@ absl::StatusOr<pid_t> Spawn(const std::vector<std::string>& command,
         absl::StrCat("cannot start ", command[0], ": ", std::generic_category().message(error)));
   }
   return pid;
+}
+
+absl::StatusOr<Finished> RunToEnd(const std::vector<std::string>& command,
+                                  const std::map<std::string, std::string>& environment,
+                                  size_t limit) {
+  const Descriptor log(memfd_create("output", MFD_CLOEXEC));
+  ASSIGN_OR_RETURN(const pid_t pid,
+                   Spawn(command, environment, {-1, log.get(), log.get()}, /*apart=*/false));
+  Finished done;
+  while (waitpid(pid, &done.wait_status, 0) < 0 && errno == EINTR) {
+  }
+  done.output.resize(std::min<size_t>(std::max<off_t>(lseek(log.get(), 0, SEEK_END), 0), limit));
+  done.output.resize(
+      std::max<ssize_t>(pread(log.get(), done.output.data(), done.output.size(), 0), 0));
+  return done;
 }
 
 std::string DescribeExit(int wait_status) {

@@ -18,6 +18,16 @@ absl::StatusOr<pid_t> Spawn(const std::vector<std::string>& command,
                             const std::map<std::string, std::string>& environment,
                             const std::vector<int>& descriptors, bool apart = true);
 
+struct Finished {
+  int wait_status = 0;
+  std::string output;  // Of both streams.
+};
+
+// Runs `command` to its end, not `apart`, and keeps the first `limit` bytes that it writes.
+absl::StatusOr<Finished> RunToEnd(const std::vector<std::string>& command,
+                                  const std::map<std::string, std::string>& environment,
+                                  size_t limit);
+
 // Such as "exited with status 1" or "was killed by SIGSEGV", for a status from waitpid().
 std::string DescribeExit(int wait_status);
 

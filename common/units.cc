@@ -19,6 +19,10 @@ std::string FormatDuration(double nanoseconds) {
   return absl::StrFormat("%.*f %s", std::abs(value) < 99.995 ? 2 : 1, value, kUnits[unit]);
 }
 
+std::string FormatRatio(double ratio) {
+  return absl::StrFormat("%.*fx", std::abs(ratio - 1) < 0.05 ? 3 : 2, ratio);
+}
+
 std::string FormatSeconds(double seconds) { return absl::FormatDuration(absl::Seconds(seconds)); }
 
 std::string FormatBytes(double bytes) {

@@ -9,6 +9,9 @@ namespace gpucmp {
 // "230.0 µs": four digits at most, and no finer than a nanosecond.
 std::string FormatDuration(double nanoseconds);
 
+// "1.67x", or "1.021x" near 1.
+std::string FormatRatio(double ratio);
+
 // A limit as ParseSeconds() reads it: "10s", "5m".
 std::string FormatSeconds(double seconds);
 

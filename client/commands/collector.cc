@@ -12,11 +12,12 @@
 
 namespace gpucmp {
 
-void Collector::Add(v1::Result result) {
+void Collector::Add(const std::vector<std::string>& words, v1::Result result) {
+  for (const v1::VariantResult& variant : result.variants()) SaveCode(words, variant);
   v1::Run part;
   const v1::Result& added = *part.add_results() = std::move(result);
   Keep(part);
-  if (!settings_.swept.empty()) return;
+  if (!settings_.swept.empty() && (settings_.json || !added.settings().explain())) return;
   if (!settings_.json) return Show(RenderSummary(added, settings_.threshold));
   for (const std::string& note : Notes(added, settings_.threshold))
     Note(absl::StrCat(added.job(), ": ", note));
@@ -57,9 +58,12 @@ Exit Collector::Finish() {
   ShowProgress("");
   if (settings_.file && saving_.ok()) saving_ = settings_.file->Finish(run_);
   if (settings_.json) printing_.Update(Print(ToJson(run_)));
-  if (const std::optional<OutputFiles>& outputs = settings_.outputs)
-    Note(absl::StrCat("saved ", Plural(outputs->count(), "output"), " in ",
-                      outputs->folder().string()));
+  const auto tell = [](const std::optional<OutputFiles>& files, const char* noun) {
+    if (files)
+      Note(absl::StrCat("saved ", Plural(files->count(), noun), " in ", files->folder().string()));
+  };
+  tell(settings_.outputs, "output");
+  tell(settings_.code, "listing");
   Exit exit = ExitFor(run_, settings_.threshold);
   for (const absl::Status& status : {saving_, saving_outputs_, printing_}) {
     if (status.ok()) continue;
@@ -67,6 +71,13 @@ Exit Collector::Finish() {
     exit = Combine(exit, Exit::kIncomplete);
   }
   return exit;
+}
+
+void Collector::SaveCode(std::vector<std::string> words, const v1::VariantResult& variant) {
+  if (!settings_.code || !variant.has_evidence()) return;
+  words.push_back(variant.name());
+  saving_outputs_.Update(settings_.code->Add(words, ".ptx", variant.evidence().ptx()));
+  saving_outputs_.Update(settings_.code->Add(words, ".sass", variant.evidence().sass()));
 }
 
 void Collector::Keep(v1::Run& part) {

@@ -20,12 +20,13 @@ class Collector {
     std::vector<std::string> swept;  // The parameters.
     std::optional<RunFile> file;
     std::optional<OutputFiles> outputs;
+    std::optional<OutputFiles> code;
   };
   explicit Collector(Settings settings) : settings_(std::move(settings)) {}
 
-  void Add(v1::Result result);
   void Add(const v1::Failure& failure);
-  // `words` start the name of its file.
+  // `words` start the names of their files.
+  void Add(const std::vector<std::string>& words, v1::Result result);
   void Add(const std::vector<std::string>& words, const v1::OutputChunk& chunk);
 
   // Follows all points of one job on one daemon.
@@ -34,6 +35,7 @@ class Collector {
   Exit Finish();
 
  private:
+  void SaveCode(std::vector<std::string> words, const v1::VariantResult& variant);
   void Keep(v1::Run& part);
   void Show(const std::string& text);
 

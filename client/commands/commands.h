@@ -47,6 +47,8 @@ struct Options {
   std::string threshold;
   std::string output;
   std::string save_outputs;
+  bool explain = false;
+  std::string dump;
   CertsOptions certs;
   InitOptions init;
 };

@@ -60,6 +60,8 @@ absl::StatusOr<v1::BenchmarkRequest> RequestWithoutJob(const Options& options) {
   settings.set_anyway(options.anyway);
   settings.set_fresh_processes(options.cold);
   settings.set_send_outputs(!options.save_outputs.empty());
+  settings.set_explain(options.explain);
+  settings.set_send_code(!options.dump.empty());
   for (const std::string& version : options.toolkits) request.add_toolkits(ValidUtf8(version));
   for (const auto& [text, flag, set] :
        {std::tuple{&options.timeout, "--timeout", &v1::Settings::set_timeout_s},

@@ -77,17 +77,25 @@ class JobRun {
       (event.progress().waiting() ? ShowWaiting : ShowProgress)(
           absl::StrCat(job_, ": ", place, event.progress().text()));
     } else if (event.has_result()) {
-      collector_.Add(std::move(*event.mutable_result()));
+      const std::vector words =
+          FileWords(event.result().host(), event.result().device().index(), point);
+      collector_.Add(words, std::move(*event.mutable_result()));
     } else if (event.has_failure()) {
       event.mutable_failure()->mutable_message()->insert(0, place);
       collector_.Add(event.failure());
     } else if (event.has_output()) {
-      std::vector<std::string> words = {job_};
-      if (request_.every_gpu() || absl::EqualsIgnoreCase(request_.device(), "all"))
-        words.insert(words.end(), {event.output().host(), absl::StrCat(event.output().device())});
-      if (!point.empty()) words.push_back(point);
-      collector_.Add(words, event.output());
+      collector_.Add(FileWords(event.output().host(), event.output().device(), point),
+                     event.output());
     }
+  }
+
+  std::vector<std::string> FileWords(const std::string& host, int device,
+                                     const std::string& point) const {
+    std::vector<std::string> words = {job_};
+    if (request_.every_gpu() || absl::EqualsIgnoreCase(request_.device(), "all"))
+      words.insert(words.end(), {host, absl::StrCat(device)});
+    if (!point.empty()) words.push_back(point);
+    return words;
   }
 
   const Daemon& daemon_;
@@ -97,23 +105,36 @@ class JobRun {
   Collector& collector_;
 };
 
+// The files that the jobs read, which no file of the run may replace.
+std::vector<std::filesystem::path> InputsOf(const Options& options,
+                                            const std::vector<Submission>& submissions) {
+  std::vector<std::filesystem::path> inputs(options.jobs.begin(), options.jobs.end());
+  for (const Submission& submission : submissions) {
+    for (const InputFile& file : submission.files) inputs.push_back(file.path);
+    for (const v1::Variant& variant : submission.request.job().variants())
+      inputs.emplace_back(variant.source().name());
+  }
+  return inputs;
+}
+
 absl::Status OpenFiles(const Options& options, const std::vector<Submission>& submissions,
                        Collector::Settings& settings) {
+  const std::vector<std::filesystem::path> inputs = InputsOf(options, submissions);
   if (!options.output.empty()) {
-    for (const std::string& job : options.jobs) {
-      if (std::error_code ignored; std::filesystem::equivalent(job, options.output, ignored))
-        return absl::InvalidArgumentError("-o would replace the job file " + job);
+    for (const std::filesystem::path& input : inputs) {
+      if (std::error_code ignored; equivalent(input, options.output, ignored))
+        return absl::InvalidArgumentError("-o would replace the job's own " + input.string());
     }
     ASSIGN_OR_RETURN(RunFile file, RunFile::Create(options.output));
     settings.file.emplace(std::move(file));
   }
-  if (options.save_outputs.empty()) return absl::OkStatus();
-  std::vector<std::filesystem::path> inputs;
-  for (const Submission& submission : submissions) {
-    for (const InputFile& file : submission.files) inputs.push_back(file.path);
+  for (const auto& [option, folder, files] :
+       {std::tuple{"--save-outputs", &options.save_outputs, &settings.outputs},
+        {"--dump", &options.dump, &settings.code}}) {
+    if (folder->empty()) continue;
+    ASSIGN_OR_RETURN(OutputFiles made, OutputFiles::Create(option, *folder, inputs));
+    files->emplace(std::move(made));
   }
-  ASSIGN_OR_RETURN(OutputFiles outputs, OutputFiles::Create(options.save_outputs, inputs));
-  settings.outputs.emplace(std::move(outputs));
   return absl::OkStatus();
 }
 

@@ -35,32 +35,44 @@ fs::path Real(const fs::path& path) {
 
 }  // namespace
 
-absl::StatusOr<OutputFiles> OutputFiles::Create(const fs::path& folder,
+absl::StatusOr<OutputFiles> OutputFiles::Create(const char* option, const fs::path& folder,
                                                 const std::vector<fs::path>& inputs) {
   std::error_code error;
   fs::create_directories(folder, error);
   if (error || access(folder.c_str(), W_OK | X_OK) != 0) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "--save-outputs: cannot write in ", folder.string(), error ? ": " + error.message() : ""));
+    return absl::InvalidArgumentError(absl::StrCat(option, ": cannot write in ", folder.string(),
+                                                   error ? ": " + error.message() : ""));
   }
   OutputFiles files(folder);
   for (const fs::path& input : inputs) files.taken_.insert(Real(input));
   return files;
 }
 
-absl::Status OutputFiles::Begin(const std::vector<std::string>& words,
-                                const v1::OutputChunk& chunk) {
+fs::path OutputFiles::NewPath(const std::vector<std::string>& words, const char* extension) {
   std::vector escaped(std::from_range, words | std::views::transform(Escape));
   // A file's name has at most 255 bytes.
   for (std::string& word : escaped) word.resize(std::min<size_t>(word.size(), 240));
   while (absl::StrJoin(escaped, ".").size() > 240)
     std::ranges::max_element(escaped, {}, &std::string::size)->pop_back();
   const std::string stem = absl::StrJoin(escaped, ".");
-  fs::path path = folder_ / (stem + ".npy");
+  fs::path path = folder_ / (stem + extension);
   for (int number = 2; !taken_.insert(Real(path)).second; ++number)
-    path = folder_ / absl::StrCat(stem, ".", number, ".npy");
+    path = folder_ / absl::StrCat(stem, ".", number, extension);
+  return path;
+}
+
+absl::Status OutputFiles::Add(const std::vector<std::string>& words, const char* extension,
+                              const std::string& text) {
+  if (text.empty()) return absl::OkStatus();
+  RETURN_IF_ERROR(WriteFile(NewPath(words, extension), text));
+  ++count_;
+  return absl::OkStatus();
+}
+
+absl::Status OutputFiles::Begin(const std::vector<std::string>& words,
+                                const v1::OutputChunk& chunk) {
   file_.reset();
-  ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(path));
+  ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(NewPath(words, ".npy")));
   written_ = 0;
   return file_.emplace(std::move(file)).Append(NpyHeader(chunk));
 }

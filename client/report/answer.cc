@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "client/report/causes.h"
 #include "client/report/hint.h"
 #include "common/stats/verdict.h"
 #include "common/units.h"
@@ -86,15 +87,6 @@ const char* StatusWords(VariantResult::Status status) {
   }
 }
 
-// A few launches are queued before the timer starts. Many can run as fast as the host makes them.
-bool WaitsForHost(const VariantResult& variant) {
-  double launches = 0;
-  for (const v1::LaunchRecord& record : variant.launches())
-    launches += record.setup() ? 0 : record.count();
-  return variant.status() == VariantResult::OK && launches >= 32 &&
-         launches * variant.launch_overhead_ns() > 0.8 * variant.median_ns();
-}
-
 void AddThresholdNotes(const v1::Result& result, double threshold,
                        std::vector<std::string>& notes) {
   const std::string heading = absl::StrFormat("Threshold %g%%: ", 100 * threshold);
@@ -135,7 +127,8 @@ std::vector<std::string> Answers(const v1::Result& result) {
   std::vector<std::string> answers;
   for (const Comparison& comparison : result.comparisons()) {
     if (BothRan(result, comparison)) {
-      const std::string hint = Hint(result, comparison);
+      const std::string hint =
+          result.settings().explain() ? Why(result, comparison) : Hint(result, comparison);
       answers.push_back(absl::StrCat(Times(result, comparison), Outputs(comparison),
                                      hint.empty() ? "" : "\n", hint));
     }

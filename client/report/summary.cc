@@ -3,6 +3,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/report/answer.h"
+#include "client/report/causes.h"
+#include "client/report/evidence.h"
 #include "client/report/start_summary.h"
 #include "client/report/table.h"
 #include "common/spelling.h"
@@ -98,7 +100,8 @@ std::string RenderSummary(const v1::Result& result, std::optional<double> thresh
   if (times.size() == 1) return text;
   return absl::StrCat(text, "\n", RenderTable(times, 1),
                       shares.size() > 1 ? "\n" + RenderTable(shares, 2) : "", "\n",
-                      RenderTable(costs, 1), RenderStarts(result, "fresh process"));
+                      RenderTable(costs, 1), RenderStarts(result, "fresh process"),
+                      RenderPlainTimes(result), RenderExperiments(result), RenderEvidence(result));
 }
 
 }  // namespace gpucmp

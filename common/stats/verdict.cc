@@ -28,6 +28,17 @@ double LaunchedThreads(const v1::VariantResult& variant) {
   return Total(variant, &v1::LaunchRecord::threads);
 }
 
+double LaunchCount(const v1::VariantResult& variant) {
+  return Total(variant, &v1::LaunchRecord::count);
+}
+
+// A few launches are queued before the timer starts, so only many can do that.
+bool WaitsForHost(const v1::VariantResult& variant) {
+  const double launches = LaunchCount(variant);
+  return variant.status() == v1::VariantResult::OK && launches >= 32 &&
+         launches * variant.launch_overhead_ns() > 0.8 * variant.median_ns();
+}
+
 v1::Comparison::Verdict JudgeTimes(const Estimate& difference, double baseline_ns,
                                    const TimerTraits& traits) {
   const double same = std::max(kSameShare * baseline_ns, traits.resolution_ns);

@@ -10,6 +10,10 @@ namespace gpucmp {
 
 // In one run, without the set-up.
 double LaunchedThreads(const v1::VariantResult& variant);
+double LaunchCount(const v1::VariantResult& variant);
+
+// Whether its launches run as fast as the host makes them.
+bool WaitsForHost(const v1::VariantResult& variant);
 
 // What the interval of the variant's time less the baseline's shows.
 v1::Comparison::Verdict JudgeTimes(const Estimate& difference, double baseline_ns,

@@ -7,12 +7,15 @@
 
 #include <cstddef>
 #include <functional>
+#include <future>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "gpucmp/v1/worker.pb.h"
 
@@ -65,6 +68,23 @@ struct Launch {
   std::vector<Argument> args;
 };
 
+// What an API can tell about a kernel beside its time.
+class Profiler {
+ public:
+  virtual ~Profiler() = default;
+
+  // nvdisasm's listing of the whole program.
+  virtual std::future<absl::StatusOr<std::string>> Disassemble(const v1::ProgramSource& source,
+                                                               const v1::ProgramImage& image) = 0;
+
+  virtual std::optional<double> Occupancy(const Launch& launch) = 0;
+
+  // Counts what `launches` do. That takes several runs, and `ready` is called before each. The
+  // process is unfit for timing afterwards. Unavailable says why there are no counters.
+  virtual absl::StatusOr<v1::Counters> Count(absl::FunctionRef<absl::Status()> ready,
+                                             std::span<const Launch> launches) = 0;
+};
+
 class Backend {
  public:
   virtual ~Backend() = default;
@@ -77,6 +97,11 @@ class Backend {
   virtual absl::StatusOr<Program> Build(const v1::ProgramSource& source,
                                         const v1::ProgramImage* earlier) = 0;
 
+  // The image alone, where the compiler needs no context. Any thread may call this.
+  virtual absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& /*source*/) const {
+    return absl::UnimplementedError("only Build() compiles this");
+  }
+
   // Fails with ResourceExhausted when the device's memory is full.
   virtual absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t bytes) = 0;
 
@@ -88,6 +113,9 @@ class Backend {
   // launch; after any other error the process may be unfit to use the device.
   virtual absl::StatusOr<double> Run(std::span<const Launch> before,
                                      std::span<const Launch> timed) = 0;
+
+  // Null where the API has none.
+  virtual Profiler* profiler() { return nullptr; }
 };
 
 using BackendFactory = std::function<absl::StatusOr<std::unique_ptr<Backend>>()>;

@@ -26,12 +26,14 @@ void Lower(decltype(RLIMIT_FSIZE) resource, rlim_t most) {
 
 // NVIDIA's driver lets CAP_SYS_ADMIN change a GPU's settings. Root keeps only the right to pass
 // through others' folders, where its cache or toolkit may be; Landlock limits that as well.
-absl::Status DropCapabilities() {
+absl::Status DropCapabilities(Privilege privilege) {
   __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
   std::array<__user_cap_data_struct, 2> sets{};
   syscall(SYS_capget, &header, sets.data());
   const uint32_t kept = sets[0].effective & (1U << CAP_DAC_READ_SEARCH);
-  sets = {{{kept, kept, 0}, {0, 0, 0}}};
+  const uint32_t counters =
+      privilege == Privilege::kCounters ? sets[1].effective & CAP_TO_MASK(CAP_PERFMON) : 0;
+  sets = {{{kept, kept, 0}, {counters, counters, 0}}};
   return syscall(SYS_capset, &header, sets.data()) == 0 ? absl::OkStatus()
                                                         : SystemError("cannot drop capabilities");
 }
@@ -47,7 +49,7 @@ std::string WhyNoSandbox() {
   return prctl(PR_GET_SECCOMP) < 0 ? "the kernel has no seccomp" : "";
 }
 
-absl::Status Confine(const std::filesystem::path& own_folder) {
+absl::Status Confine(const std::filesystem::path& own_folder, Privilege privilege) {
   Lower(RLIMIT_FSIZE, rlim_t{1} << 30);
   // The limit counts all threads of the user, so it starts from those that the host has.
   struct sysinfo host{};
@@ -55,7 +57,7 @@ absl::Status Confine(const std::filesystem::path& own_folder) {
   Lower(RLIMIT_NPROC, host.procs + 4096);
   if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0) return SystemError("cannot give up privileges");
   RETURN_IF_ERROR(RestrictFiles(own_folder));
-  RETURN_IF_ERROR(DropCapabilities());
+  RETURN_IF_ERROR(DropCapabilities(privilege));
   return RestrictCalls();
 }
 

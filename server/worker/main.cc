@@ -58,7 +58,7 @@ void SendOutput(v1::OutputChunk chunk) {
        cause + "; check the kernel's indices against its buffers' counts");
 }
 
-absl::Status MoveIn(const std::filesystem::path& folder, bool confine) {
+absl::Status MoveIn(const std::filesystem::path& folder, absl::string_view flag) {
   // A kernel's fault on a CPU device is an ordinary event, and a dump would hold all its buffers.
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
@@ -66,7 +66,8 @@ absl::Status MoveIn(const std::filesystem::path& folder, bool confine) {
   const Descriptor score(open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC));
   WriteAll(score.get(), "1000").IgnoreError();
   if (chdir(folder.c_str()) != 0) return SystemError("cannot enter " + folder.string());
-  return confine ? Confine(folder) : absl::OkStatus();
+  if (flag.empty()) return absl::OkStatus();
+  return Confine(folder, flag == kConfineCountingFlag ? Privilege::kCounters : Privilege::kNone);
 }
 
 class Worker {
@@ -113,9 +114,9 @@ class Worker {
   std::optional<WarmDevice> device_;
 };
 
-[[noreturn]] void Serve(bool confine) {
+[[noreturn]] void Serve(absl::string_view flag) {
   const std::filesystem::path folder = Getenv("HOME");
-  if (const absl::Status status = MoveIn(folder, confine); !status.ok())
+  if (const absl::Status status = MoveIn(folder, flag); !status.ok())
     Fail(v1::VariantResult::UNAVAILABLE, status.message());
   Worker worker(folder);
   for (v1::WorkerRequest request; ReceiveMessage(kWorkerChannel, request, nullptr).ok();) {
@@ -134,5 +135,5 @@ int main(int argc, char** argv) {
     std::fputs("gpucmp-worker is started by gpucmpd; use gpucmp\n", stderr);
     return 2;
   }
-  gpucmp::Serve(argc > 1 && absl::string_view(argv[1]) == gpucmp::kConfineFlag);
+  gpucmp::Serve(argc > 1 ? argv[1] : "");
 }

@@ -1,5 +1,7 @@
 #include "server/worker/measurement.h"
 
+#include <deque>
+
 #include "absl/strings/str_cat.h"
 #include "common/api.h"
 #include "common/plan.h"
@@ -9,6 +11,7 @@
 #include "common/units.h"
 #include "server/worker/build.h"
 #include "server/worker/costs.h"
+#include "server/worker/evidence.h"
 #include "server/worker/reference.h"
 #include "server/worker/sampler.h"
 #include "server/worker/shares.h"
@@ -17,6 +20,9 @@ namespace gpucmp {
 namespace {
 
 using VariantResult = v1::VariantResult;
+
+// Each compiler takes a few hundred megabytes of the worker's allowance.
+constexpr size_t kBuildsAtOnce = 6;
 
 // One plan on its way to a result.
 class Measurement {
@@ -43,7 +49,7 @@ class Measurement {
   absl::Status Interleaved() {
     v1::Elapsed& elapsed = *result_.mutable_elapsed();
     Stopwatch phase;
-    for (Variant& variant : variants_) Prepare(variant);
+    PrepareAll();
     elapsed.set_prepare_ns(phase.Lap());
     for (Variant& variant : variants_) RETURN_IF_ERROR(Check(variant));
     EndChecks();
@@ -80,6 +86,11 @@ class Measurement {
     return absl::OkStatus();
   }
 
+  absl::Status ProfileOnly() {
+    PrepareAll();
+    return Profile(variants_, plan_, announce_);
+  }
+
  private:
   absl::Status Attach(Variant& variant) {
     const v1::Api api = variant.result->api();
@@ -100,6 +111,26 @@ class Measurement {
     if (const absl::Status status = Attach(variant); !status.ok())
       return RuleOut(*variant.result, VariantResult::UNAVAILABLE, status.message());
     Build(variant);
+  }
+
+  // A job's own programs are built one by one, because their builds are timed.
+  void PrepareAll() {
+    std::deque<std::future<void>> ahead;
+    size_t started = 0;
+    for (Variant& variant : variants_) {
+      while (plan_.purpose() == v1::Plan::RERUN && started < variants_.size() &&
+             ahead.size() < kBuildsAtOnce) {
+        Variant& next = variants_[started++];
+        ahead.push_back(Attach(next).ok()
+                            ? next.runtime->programs().CompileAhead(next.plan->program())
+                            : std::future<void>());
+      }
+      if (!ahead.empty()) {
+        announce_(v1::Activity::BUILDING, variant.index, 0);
+        ahead.pop_front();  // This waits for it.
+      }
+      Prepare(variant);
+    }
   }
 
   // Leaves the variant OK or ruled out.
@@ -137,6 +168,7 @@ class Measurement {
   }
 
   absl::Status Costs(const Variant& variant) {
+    if (plan_.purpose() == v1::Plan::RERUN) return absl::OkStatus();
     announce_(v1::Activity::CHECKING, variant.index, 0);
     return MeasureCosts(variant);
   }
@@ -153,6 +185,10 @@ class Measurement {
       std::optional<double>& first = variant.program->first_launch_ns;
       if (!first) first = std::max(variant.first_launches_ns - own_ns, 0.0);
       variant.result->mutable_cold()->set_first_launch_ns(*first);
+      if (!plan_.settings().explain()) continue;
+      announce_(v1::Activity::CHECKING, variant.index, 0);
+      AddCode(variant, plan_);
+      if (plan_.purpose() != v1::Plan::RERUN) RETURN_IF_ERROR(AddPlainTimes(variant, announce_));
     }
     return absl::OkStatus();
   }
@@ -208,7 +244,9 @@ absl::StatusOr<v1::Result> Measure(const v1::Plan& plan, HostData& host, WarmDev
   v1::Result result = StartResult(plan);
   {
     Measurement measurement(plan, host, device, announce, deliver, result);
-    RETURN_IF_ERROR(plan.in_turn() ? measurement.InTurn() : measurement.Interleaved());
+    RETURN_IF_ERROR(Profiles(plan)   ? measurement.ProfileOnly()
+                    : plan.in_turn() ? measurement.InTurn()
+                                     : measurement.Interleaved());
   }
   // Freeing the job's buffers is the worker's time too.
   result.mutable_elapsed()->set_worker_ns(all.Nanoseconds());

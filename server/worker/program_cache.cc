@@ -52,6 +52,23 @@ absl::StatusOr<ProgramCache::Found> ProgramCache::Get(const v1::ProgramSource& s
   return found;
 }
 
+std::future<void> ProgramCache::CompileAhead(const v1::ProgramSource& source) const {
+  return std::async(std::launch::async, [this, &source] {
+    const std::string key = Key(identity_, source);
+    if (ReadsOtherFiles(source) || disk_.Find(key)) return;
+    const Stopwatch stopwatch;
+    absl::StatusOr<Program> program = BuildWithHeaders(
+        source, [&](const v1::ProgramSource& with_paths) -> absl::StatusOr<Program> {
+          Program compiled;
+          ASSIGN_OR_RETURN(compiled.image, backend_.Compile(with_paths));
+          return compiled;
+        });
+    if (!program.ok()) return;
+    program->image.set_build_ns(stopwatch.Nanoseconds());
+    disk_.Store(key, program->image);
+  });
+}
+
 absl::StatusOr<ProgramCache::Found> ProgramCache::Build(
     const v1::ProgramSource& source, const std::optional<v1::ProgramImage>& earlier) {
   const Stopwatch stopwatch;

@@ -29,6 +29,10 @@ class ProgramCache {
   // Fails as Backend::Build() does.
   absl::StatusOr<Found> Get(const v1::ProgramSource& source);
 
+  // Puts the program's image into the disk cache, in another thread, where the backend can.
+  // `source` must outlive the future. A failure is left for Get() to report.
+  std::future<void> CompileAhead(const v1::ProgramSource& source) const;
+
  private:
   absl::StatusOr<Found> Build(const v1::ProgramSource& source,
                               const std::optional<v1::ProgramImage>& earlier);

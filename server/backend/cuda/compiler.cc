@@ -39,6 +39,7 @@ absl::StatusOr<v1::ProgramImage> MakeImage(const v1::ProgramSource& source, cons
                                            const std::vector<std::string>& asked) {
   v1::ProgramImage image;
   image.set_code(done.cubin.empty() ? done.ptx : done.cubin);
+  image.set_ptx(done.ptx.substr(0, done.ptx.find('\0')));
   image.set_compiler(done.compiler);
   image.mutable_flags()->Assign(done.flags.begin(), done.flags.end());
   image.set_log(TidyLog(done.log));

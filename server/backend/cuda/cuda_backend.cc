@@ -9,6 +9,7 @@
 #include "server/backend/compiler_input.h"
 #include "server/backend/cuda/compiler.h"
 #include "server/backend/cuda/module.h"
+#include "server/backend/cuda/profiler.h"
 
 namespace gpucmp {
 namespace {
@@ -53,13 +54,6 @@ class CudaMemory final : public Memory {
   bool owner_;
 };
 
-struct CudaKernel final : Kernel {
-  std::shared_ptr<CUmod_st> module;
-  CUfunction function = nullptr;
-  int max_group_size = 0;
-  uint32_t shared_bytes = 0;  // Without the dynamic part.
-};
-
 // One reference to a device's primary context.
 class PrimaryContext {
  public:
@@ -89,7 +83,8 @@ class CudaBackend final : public Backend {
       : cu_(cu),
         toolkits_(std::move(toolkits)),
         architecture_(std::move(architecture)),
-        context_(cu, device) {}
+        context_(cu, device),
+        profiler_(MakeCudaProfiler(cu, device, toolkits_, *this)) {}
 
   absl::Status Open() {
     RETURN_IF_ERROR(context_.Enter());
@@ -112,6 +107,15 @@ class CudaBackend final : public Backend {
     return identity;
   }
 
+  absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& source) const override {
+    if (source.source().format() == v1::Source::CUBIN) return Backend::Compile(source);
+    ASSIGN_OR_RETURN(v1::ProgramImage image, CompileCuda(toolkits_, source, architecture_));
+    if (!image.code().starts_with("\177ELF"))
+      image.set_compiler(
+          absl::StrCat(image.compiler(), image.compiler().empty() ? "" : " and ", "the driver"));
+    return image;
+  }
+
   absl::StatusOr<Program> Build(const v1::ProgramSource& source,
                                 const v1::ProgramImage* earlier) override {
     Program program;
@@ -122,10 +126,7 @@ class CudaBackend final : public Backend {
       image.set_code(source.source().content());
       image.set_compiler("a given cubin");
     } else {
-      ASSIGN_OR_RETURN(image, CompileCuda(toolkits_, source, architecture_));
-      if (!image.code().starts_with("\177ELF"))
-        image.set_compiler(
-            absl::StrCat(image.compiler(), image.compiler().empty() ? "" : " and ", "the driver"));
+      ASSIGN_OR_RETURN(image, Compile(source));
     }
     ASSIGN_OR_RETURN(const std::shared_ptr<CUmod_st> module,
                      LoadModule(cu_, source, architecture_, image));
@@ -170,6 +171,8 @@ class CudaBackend final : public Backend {
         cu_.Check(cu_.elapsed_time(&milliseconds, start_.get(), end_.get()), "reading the timer"));
     return std::round(1e6 * milliseconds);
   }
+
+  Profiler* profiler() override { return profiler_.get(); }
 
  private:
   // Where no compiler's log has told the kernel's resources, the driver does.
@@ -243,6 +246,7 @@ class CudaBackend final : public Backend {
   std::vector<v1::Toolkit> toolkits_;
   std::string architecture_;
   PrimaryContext context_;  // Before all that lives in it.
+  std::unique_ptr<Profiler> profiler_;
   Owned<CUstream> stream_{nullptr, cu_.cuStreamDestroy};
   Owned<void*> staging_{nullptr, cu_.cuMemFreeHost};
   Owned<CUevent> start_{nullptr, cu_.cuEventDestroy};

@@ -13,33 +13,44 @@
 namespace gpucmp {
 namespace {
 
+// For the driver's compiler. They only count for PTX.
+struct JitOptions {
+  explicit JitOptions(const v1::ProgramSource& source) {
+    Set(CU_JIT_ERROR_LOG_BUFFER, std::bit_cast<uintptr_t>(log.data()));
+    Set(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, log.size());
+    for (const std::string& flag : source.options()) {
+      if (flag == "-G") Set(CU_JIT_GENERATE_DEBUG_INFO, 1);
+      if (uint32_t most = 0; flag.starts_with("-maxrregcount=") &&
+                             absl::SimpleAtoi(flag.substr(flag.find('=') + 1), &most))
+        Set(CU_JIT_MAX_REGISTERS, most);
+    }
+  }
+  JitOptions(const JitOptions&) = delete;
+  JitOptions& operator=(const JitOptions&) = delete;
+
+  void Set(CUjit_option option, uintptr_t number) {
+    keys.push_back(option);
+    values.push_back(std::bit_cast<void*>(number));
+  }
+
+  std::string log = std::string(size_t{16} << 10, '\0');
+  std::vector<CUjit_option> keys;
+  std::vector<void*> values;
+};
+
 absl::StatusOr<CUmodule> Load(const CudaDriver& cu, const v1::ProgramSource& source,
                               const std::string& architecture, const std::string& code) {
-  std::string log(size_t{16} << 10, '\0');
-  std::vector<CUjit_option> options = {CU_JIT_ERROR_LOG_BUFFER};
-  std::vector<void*> values = {log.data()};
-  const auto set = [&](CUjit_option option, uintptr_t number) {
-    options.push_back(option);
-    values.push_back(std::bit_cast<void*>(number));
-  };
-  set(CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, log.size());
-  // These only count for PTX.
-  for (const std::string& flag : source.options()) {
-    if (flag == "-G") set(CU_JIT_GENERATE_DEBUG_INFO, 1);
-    if (uint32_t most = 0; flag.starts_with("-maxrregcount=") &&
-                           absl::SimpleAtoi(flag.substr(flag.find('=') + 1), &most))
-      set(CU_JIT_MAX_REGISTERS, most);
-  }
+  JitOptions jit(source);
   CUmodule handle = nullptr;
-  const CUresult result =
-      cu.cuModuleLoadDataEx(&handle, code.c_str(), options.size(), options.data(), values.data());
+  const CUresult result = cu.cuModuleLoadDataEx(&handle, code.c_str(), jit.keys.size(),
+                                                jit.keys.data(), jit.values.data());
   const absl::Status status = cu.Check(result, "loading the program");
   if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
     return absl::InvalidArgumentError("it holds no code for this GPU; compile it with -arch=" +
                                       architecture);
   if (result == CUDA_ERROR_INVALID_PTX || result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION ||
       result == CUDA_ERROR_INVALID_IMAGE || result == CUDA_ERROR_INVALID_SOURCE)
-    return absl::InvalidArgumentError(TidyLog(absl::StrCat(status.message(), "\n", log)));
+    return absl::InvalidArgumentError(TidyLog(absl::StrCat(status.message(), "\n", jit.log)));
   RETURN_IF_ERROR(status);
   return handle;
 }
@@ -78,6 +89,25 @@ std::string SymbolOfVariable(const std::string& name) {
 }
 
 }  // namespace
+
+absl::StatusOr<std::string> CubinOf(const CudaDriver& cu, const v1::ProgramSource& source,
+                                    const v1::ProgramImage& image) {
+  if (image.code().starts_with("\177ELF")) return image.code();
+  constexpr const char* kWhat = "compiling the PTX";
+  JitOptions jit(source);
+  CUlinkState state = nullptr;
+  RETURN_IF_ERROR(cu.Check(
+      cu.cuLinkCreate(jit.keys.size(), jit.keys.data(), jit.values.data(), &state), kWhat));
+  const std::unique_ptr<CUlinkState_st, decltype(cu.cuLinkDestroy)> owner(state, cu.cuLinkDestroy);
+  std::string ptx = image.code();
+  RETURN_IF_ERROR(cu.Check(cu.cuLinkAddData(state, CU_JIT_INPUT_PTX, ptx.data(), ptx.size() + 1,
+                                            "program", 0, nullptr, nullptr),
+                           kWhat));
+  void* cubin = nullptr;
+  size_t size = 0;
+  RETURN_IF_ERROR(cu.Check(cu.cuLinkComplete(state, &cubin, &size), kWhat));
+  return std::string(static_cast<const char*>(cubin), size);
+}
 
 absl::StatusOr<std::shared_ptr<CUmod_st>> LoadModule(const CudaDriver& cu,
                                                      const v1::ProgramSource& source,

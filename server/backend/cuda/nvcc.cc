@@ -1,6 +1,4 @@
 #include <re2/re2.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 
 #include <algorithm>
 
@@ -90,17 +88,11 @@ std::string Input(const v1::ProgramSource& source, const std::vector<std::string
 // Returns its log.
 absl::StatusOr<std::string> Execute(const std::vector<std::string>& command,
                                     const fs::path& folder) {
-  const Descriptor log(memfd_create("nvcc-log", MFD_CLOEXEC));
   Environment environment = WorkerEnvironment();
   environment["TMPDIR"] = folder;
-  ASSIGN_OR_RETURN(const pid_t pid,
-                   Spawn(command, environment, {-1, log.get(), log.get()}, /*apart=*/false));
-  int status = 0;
-  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-  }
-  std::string text(size_t{4} << 20, '\0');
-  text.resize(std::max<ssize_t>(pread(log.get(), text.data(), text.size(), 0), 0));
-  text = WithColonLines(std::move(text));
+  ASSIGN_OR_RETURN(const Finished done, RunToEnd(command, environment, size_t{4} << 20));
+  const int status = done.wait_status;
+  const std::string text = WithColonLines(done.output);
   if (status == 0) return text;
   if (RE2::PartialMatch(text, "Failed to preprocess host compiler|unsupported GNU version"))
     return absl::UnavailableError(

@@ -35,17 +35,20 @@ std::vector<std::string> LibraryFolders() {
   return folders;
 }
 
+}  // namespace
+
 // Libraries lie in lib, in lib/x86_64-linux-gnu or in targets/x86_64-linux/lib.
-std::string NvccBeside(const fs::path& folder) {
-  const fs::path up = folder.parent_path();
-  const fs::path root = up.filename() == "lib"                     ? up.parent_path()
-                        : up.parent_path().filename() == "targets" ? up.parent_path().parent_path()
-                                                                   : up;
-  const fs::path nvcc = root / "bin/nvcc";
-  return access(nvcc.c_str(), X_OK) == 0 ? ValidUtf8(nvcc.string()) : "";
+fs::path RootOf(const v1::Toolkit& toolkit) {
+  const fs::path up = fs::path(toolkit.nvrtc()).parent_path().parent_path();
+  return up.filename() == "lib"                     ? up.parent_path()
+         : up.parent_path().filename() == "targets" ? up.parent_path().parent_path()
+                                                    : up;
 }
 
-}  // namespace
+std::string ProgramOf(const v1::Toolkit& toolkit, const char* name) {
+  const fs::path program = RootOf(toolkit) / "bin" / name;
+  return access(program.c_str(), X_OK) == 0 ? ValidUtf8(program.string()) : "";
+}
 
 std::vector<v1::Toolkit> FindToolkits(int newest_major) {
   std::vector<v1::Toolkit> toolkits;
@@ -65,7 +68,7 @@ std::vector<v1::Toolkit> FindToolkits(int newest_major) {
       v1::Toolkit& toolkit = toolkits.emplace_back();
       toolkit.set_version(version);
       toolkit.set_nvrtc(ValidUtf8(library.string()));
-      toolkit.set_nvcc(NvccBeside(library.parent_path()));
+      toolkit.set_nvcc(ProgramOf(toolkit, "nvcc"));
     }
   }
   return toolkits;

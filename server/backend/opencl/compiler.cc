@@ -24,7 +24,11 @@ class Compiler {
   absl::StatusOr<cl::Program> operator()(const std::string& text, const Flags& flags) const {
     const std::string options = absl::StrJoin(flags, " ");
     cl_int code = CL_SUCCESS;
-    cl::Program program(context_, text, false, &code);
+    cl::Program program =
+        source_.source().format() == v1::Source::PTX
+            ? cl::Program(context_, {device_}, {{text.c_str(), text.c_str() + text.size() + 1}},
+                          nullptr, &code)
+            : cl::Program(context_, text, false, &code);
     RETURN_IF_ERROR(CheckCl(code, "creating the program"));
     code = program.build(device_, options.c_str());
     if (code == CL_INVALID_BUILD_OPTIONS) {
@@ -116,6 +120,11 @@ absl::StatusOr<OpenClProgram> BuildAnew(const Compiler& compile, const cl::Devic
   ASSIGN_OR_RETURN(const std::vector<cl::Kernel> copies, CreateKernels(*described, source));
   const std::string log = compile.Log(*measured);
   image.set_log(TidyLog(log));
+  // NVIDIA's binary is PTX.
+  if (!image.code().empty()) {
+    for (const auto& binary : measured->getInfo<CL_PROGRAM_BINARIES>())
+      image.mutable_ptx()->assign(binary.begin(), std::ranges::find(binary, '\0'));
+  }
   for (size_t index = 0; index < kernels.size(); ++index) {
     const cl_ulong local = kernels[index].getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(device);
     // NVIDIA's compiler refuses too much by itself, and its count includes a few bytes of its own.
@@ -134,12 +143,29 @@ absl::StatusOr<OpenClProgram> BuildAnew(const Compiler& compile, const cl::Devic
   return OpenClProgram{std::move(image), std::move(kernels)};
 }
 
+// For the crossover. PTX carries no signatures, but its launches have been checked under CUDA.
+absl::StatusOr<OpenClProgram> BuildPtx(const Compiler& compile, const v1::ProgramSource& source) {
+  v1::ProgramImage image;
+  *image.mutable_flags() = source.options();
+  ASSIGN_OR_RETURN(const cl::Program program, compile(source.source().content(), image.flags()));
+  ASSIGN_OR_RETURN(std::vector<cl::Kernel> kernels, CreateKernels(program, source));
+  for (int index = 0; index < source.kernels_size(); ++index) {
+    v1::KernelInfo& info = *image.add_kernels();
+    info.set_name(source.kernels(index));
+    info.set_symbol(source.kernels(index));
+    for (cl_uint left = kernels[index].getInfo<CL_KERNEL_NUM_ARGS>(); left > 0; --left)
+      info.add_parameters();
+  }
+  return OpenClProgram{std::move(image), std::move(kernels)};
+}
+
 }  // namespace
 
 absl::StatusOr<OpenClProgram> BuildOpenCl(const cl::Context& context, const cl::Device& device,
                                           const v1::ProgramSource& source,
                                           const v1::ProgramImage* earlier) {
   const Compiler compile(context, device, source);
+  if (source.source().format() == v1::Source::PTX) return BuildPtx(compile, source);
   if (earlier == nullptr) return BuildAnew(compile, device, source);
   ASSIGN_OR_RETURN(const cl::Program program,
                    compile(CompilerInput(source) + earlier->code(), earlier->flags()));

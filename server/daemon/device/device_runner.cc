@@ -12,6 +12,7 @@
 #include "common/units.h"
 #include "server/daemon/device/fresh_starts.h"
 #include "server/daemon/device/supervision.h"
+#include "server/explain/explain.h"
 
 namespace gpucmp {
 namespace {
@@ -183,6 +184,8 @@ absl::StatusOr<v1::Result> DeviceRunner::Measure(Order& order, const WorkerSpec&
   const Stopwatch turn;
   absl::StatusOr<v1::Result> result = RunUntilDone(order.plan, order.cargo, spec, turn, caller);
   if (order.plan.in_turn()) pool_.Keep(0);
+  if (result.ok() && order.plan.settings().explain())
+    RETURN_IF_ERROR(AddCauses(order, spec, turn, caller, *result));
   if (!result.ok() || !order.plan.settings().fresh_processes()) return result;
   const auto run_fresh = [&](v1::Plan& plan) {
     WorkerSpec fresh = spec;
@@ -191,6 +194,22 @@ absl::StatusOr<v1::Result> DeviceRunner::Measure(Order& order, const WorkerSpec&
   };
   RETURN_IF_ERROR(AddFreshStarts(order.plan, run_fresh, caller, *result));
   return result;
+}
+
+absl::Status DeviceRunner::AddCauses(Order& order, const WorkerSpec& spec, const Stopwatch& turn,
+                                     const Caller& caller, v1::Result& result) {
+  Caller quiet = caller;
+  quiet.progress = [](const std::string&) {};
+  const auto run = [&](v1::Plan& plan, const std::string& doing) {
+    caller.progress(doing);
+    WorkerSpec own = spec;
+    own.profiling = Profiles(plan);
+    own.privileged = own.profiling && caller.user.admin;
+    absl::StatusOr<v1::Result> rerun = RunUntilDone(plan, order.cargo, own, turn, quiet);
+    if (plan.in_turn()) pool_.Keep(0);
+    return rerun;
+  };
+  return Explain(order.plan, run, result);
 }
 
 absl::StatusOr<v1::Result> DeviceRunner::RunUntilDone(v1::Plan& plan, Cargo& cargo,

@@ -62,6 +62,8 @@ class DeviceRunner {
   absl::StatusOr<Turn> TakeTurn(Order& order, const Caller& caller);
   absl::StatusOr<v1::Surroundings> Probe(const WorkerSpec& spec, bool quiet, const Caller& caller);
   absl::StatusOr<v1::Result> Measure(Order& order, const WorkerSpec& spec, const Caller& caller);
+  absl::Status AddCauses(Order& order, const WorkerSpec& spec, const Stopwatch& turn,
+                         const Caller& caller, v1::Result& result);
   absl::StatusOr<v1::Result> RunUntilDone(v1::Plan& plan, Cargo& cargo, const WorkerSpec& spec,
                                           const Stopwatch& turn, const Caller& caller);
   absl::StatusOr<WorkerProcess*> GetWorker(const WorkerSpec& spec, const Caller& caller);

@@ -16,6 +16,7 @@ absl::StatusOr<v1::Start> TimeOne(const v1::Plan& whole, int index, const std::s
   *plan.mutable_device() = whole.device();
   *plan.mutable_settings() = whole.settings();
   plan.mutable_settings()->clear_send_outputs();
+  plan.mutable_settings()->clear_explain();
   plan.set_memory_cap_bytes(whole.memory_cap_bytes());
   plan.set_cached_start(cached);
   (*plan.add_variants() = whole.variants(index)).mutable_outcome()->set_compiler(compiler);

@@ -23,7 +23,8 @@ bool IsSound(const v1::Block& block) {
          IsTime(block.waited_ns());
 }
 
-bool Fits(const v1::VariantResult& variant, const v1::VariantResult& planned, int rounds) {
+bool Fits(const v1::VariantResult& variant, const v1::VariantResult& planned, int rounds,
+          bool explains) {
   if (variant.name() != planned.name() || variant.api() != planned.api() || Runnable(variant) ||
       !v1::VariantResult::Status_IsValid(variant.status()) ||
       (!Runnable(planned) && variant.status() != planned.status())) {
@@ -31,6 +32,10 @@ bool Fits(const v1::VariantResult& variant, const v1::VariantResult& planned, in
   }
   if (!std::ranges::all_of(variant.starts(), IsTime, TotalNs)) return false;
   if (variant.status() != v1::VariantResult::OK) return variant.blocks().empty();
+  // The reasoning finds a launch's record and its evidence by the same index.
+  if (variant.launches_size() != planned.launches_size() ||
+      (explains && variant.evidence().kernels_size() != planned.launches_size()))
+    return false;
   return rounds >= kFewestRounds && variant.blocks_size() == rounds &&
          std::ranges::all_of(variant.blocks(), IsSound);
 }
@@ -42,7 +47,8 @@ bool Fits(const v1::Result& claimed, const v1::Plan& plan) {
                              &v1::Comparison::outputs) &&
          std::ranges::equal(claimed.variants(), plan.variants(),
                             [&](const v1::VariantResult& variant, const v1::VariantPlan& planned) {
-                              return Fits(variant, planned.outcome(), claimed.rounds_size());
+                              return Fits(variant, planned.outcome(), claimed.rounds_size(),
+                                          plan.settings().explain());
                             });
 }
 

@@ -75,7 +75,7 @@ absl::StatusOr<std::unique_ptr<WorkerProcess>> WorkerProcess::Start(
     environment["POCL_KERNEL_CACHE"] = "0";
   }
   std::vector<std::string> command = {WorkerProgram()};
-  if (spec.confined) command.emplace_back(kConfineFlag);
+  if (spec.confined) command.emplace_back(spec.privileged ? kConfineCountingFlag : kConfineFlag);
 
   ASSIGN_OR_RETURN(worker->lifeline_, SocketPair());
   ASSIGN_OR_RETURN(auto channel, SocketPair());

@@ -29,6 +29,8 @@ struct WorkerSpec {
   bool confined = true;
   // For one that only times a start: whether the drivers may use their disk caches.
   std::optional<bool> cached_start = std::nullopt;
+  bool profiling = false;   // It never times anything, so CUPTI may live in it.
+  bool privileged = false;  // It keeps the daemon's right to read counters.
 
   bool operator==(const WorkerSpec&) const = default;
 };

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gpucmp/v1/result.pb.h"
+
+namespace gpucmp {
+
+// How long the device's memory takes for the counted bytes at its peak rate; 0 where unknown.
+double DramNs(const v1::Counters& counters, const v1::Device& device);
+
+// What limits a measured variant, by its counters or else by the job's [work].
+v1::Evidence::Bound BoundOf(const v1::VariantResult& variant, const v1::Device& device);
+
+}  // namespace gpucmp

@@ -1,0 +1,213 @@
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "server/explain/device_code.h"
+#include "server/explain/flag_changes.h"
+
+namespace gpucmp {
+namespace {
+
+using Cause = v1::Cause;
+using Mix = v1::InstructionMix;
+
+constexpr const char* kFloatConstants = "-cl-single-precision-constant";
+
+// Gives `factor` the slow one's edit, and as a control the fast one's. False if nothing changes.
+bool Edit(const Pair& pair, absl::FunctionRef<std::vector<Match>(v1::VariantPlan&)> edit,
+          Factor& factor) {
+  const std::vector<Match> changed = edit(factor.slow.emplace(pair.slow.plan));
+  if (changed.empty()) return false;
+  absl::StrAppend(&factor.fix, " at ", Places(changed));
+  if (v1::VariantPlan fast = pair.fast.plan; !edit(fast).empty()) factor.fast = std::move(fast);
+  factor.control = true;
+  return true;
+}
+
+std::function<double(const Subject&)> CountInPtx(uint32_t (Mix::*count)() const) {
+  return [count](const Subject& subject) { return subject.InPtx(count); };
+}
+
+void AddDoubles(const Pair& pair, std::vector<Factor>& factors) {
+  const auto& [slow, fast] = pair;
+  const bool by_flag = !FlagsOf(fast, kFloatConstants).empty();
+  const auto literals = [](const Subject& subject) {
+    return Find(subject.plan, Part::kBodies, kDoubleLiteral).size();
+  };
+  const char* const word = R"(\b(double)\b)";
+  const bool variables =
+      !Find(slow.plan, Part::kBodies, word).empty() && Find(fast.plan, Part::kBodies, word).empty();
+  if (pair.has_ptx() ? slow.InPtx(&Mix::doubles) <= fast.InPtx(&Mix::doubles)
+                     : !by_flag && !variables && literals(slow) <= literals(fast))
+    return;
+  Factor factor{.kind = Cause::DOUBLE_PRECISION,
+                .tag = "floats",
+                .summary = absl::StrCat(
+                    slow.name, " computes in double precision where ", fast.name, " uses floats",
+                    variables ? "." : ": a constant without an f is a double",
+                    variables ? ""
+                    : by_flag ? absl::StrCat(", except under ", kFloatConstants, ".")
+                              : "."),
+                .fix = variables ? "write float for double, and an f after each constant,"
+                                 : "write an f after each constant",
+                .figure = CountInPtx(&Mix::doubles)};
+  const auto edit = [&](v1::VariantPlan& plan) {
+    std::vector<Match> changed;
+    if (variables)
+      changed = Replace(plan, Part::kBodies, word, [](const Match&) { return "float"; });
+    changed.append_range(Replace(plan, Part::kBodies, kDoubleLiteral, [](const Match& literal) {
+      return literal.text == "M_PI" ? "(float)M_PI" : literal.text + "f";
+    }));
+    for (auto& [name, value] : *plan.mutable_program()->mutable_defines()) {
+      if (!RE2::FullMatch(absl::StrCat(" ", value, " "), absl::StrCat(" ?", kDoubleLiteral)) ||
+          value == "M_PI")
+        continue;
+      value += "f";
+      changed.push_back({name, "the define " + name});
+    }
+    return changed;
+  };
+  if (!Edit(pair, edit, factor)) return;
+  if (by_flag || (pair.has_ptx() && fast.InPtx(&Mix::doubles) == 0)) factor.fast.reset();
+  factors.push_back(std::move(factor));
+}
+
+// The fast one calls the hardware's approximation of a function, and the slow one the library.
+void AddIntrinsics(const Pair& pair, std::vector<Factor>& factors) {
+  std::vector<std::string> names;
+  for (const Match& call :
+       Find(pair.fast.plan, Part::kBodies,
+            R"(\b(?:__|native_|half_)(sin|cos|tan|exp|exp10|log|log2|log10|pow)[fr]?\s*\()")) {
+    if (!std::ranges::contains(names, call.text)) names.push_back(call.text);
+  }
+  if (names.empty()) return;
+  const auto quick = [&](std::string name) {
+    if (name.ends_with('f')) name.pop_back();
+    return pair.slow.api() == v1::CUDA ? absl::StrCat("__", name, "f")
+                                       : absl::StrCat("native_", name, name == "pow" ? "r" : "");
+  };
+  v1::VariantPlan plan = pair.slow.plan;
+  const std::vector<Match> changed =
+      Replace(plan, Part::kBodies,
+              absl::StrCat(R"([^\w:.]((?:)", absl::StrJoin(names, "|"), R"()f?)\s*\()"),
+              [&](const Match& call) { return quick(call.text); });
+  if (changed.empty()) return;
+  factors.push_back({.kind = Cause::MATH_PRECISION,
+                     .tag = "intrinsics",
+                     .summary = absl::StrCat(
+                         pair.slow.name, " calls the accurate ", absl::StrJoin(names, " and "),
+                         ", where ", pair.fast.name, " calls the hardware's approximation."),
+                     .fix = absl::StrCat("call ", quick(changed[0].text), " for ", changed[0].text,
+                                         names.size() > 1 ? ", and likewise for the others," : "",
+                                         " at ", Places(changed)),
+                     .slow = std::move(plan)});
+}
+
+void AddIndexWidth(const Pair& pair, std::vector<Factor>& factors) {
+  const auto uses = [](const Subject& subject) {
+    return Find(subject.plan, Part::kBodies, kWideInteger).size();
+  };
+  if (uses(pair.slow) <= uses(pair.fast) ||
+      (pair.has_ptx() &&
+       pair.slow.InPtx(&Mix::wide_integers) <= pair.fast.InPtx(&Mix::wide_integers)))
+    return;
+  Factor factor{.kind = Cause::INDEX_WIDTH,
+                .tag = "int",
+                .summary = absl::StrCat(
+                    pair.slow.name, " computes with 64-bit integers where ", pair.fast.name,
+                    " has 32 bits, and a GPU takes several instructions for each such step."),
+                .fix = "use int or unsigned int for the 64-bit types",
+                .needs_outputs = true,
+                .figure = CountInPtx(&Mix::wide_integers)};
+  const auto edit = [](v1::VariantPlan& plan) {
+    return Replace(plan, Part::kBodies, kWideInteger, [](const Match& type) {
+      return RE2::PartialMatch(type.text, "^u|size_t|uint") ? "unsigned" : "int";
+    });
+  };
+  if (Edit(pair, edit, factor)) factors.push_back(std::move(factor));
+}
+
+// A struct is only as aligned as its members, so it moves in pieces.
+void AddAlignment(const Pair& pair, std::vector<Factor>& factors) {
+  const Mix& theirs = pair.fast.kernel().ptx();
+  if (!pair.has_ptx() || MeanWidth(theirs) < 1.25 * MeanWidth(pair.slow.kernel().ptx())) return;
+  uint32_t widest = 0;
+  for (const auto* accesses : {&theirs.loads(), &theirs.stores()}) {
+    for (const auto& entry : *accesses) widest = std::max(widest, entry.first);
+  }
+  const std::string types =
+      absl::StrJoin(Find(pair.slow.plan, Part::kSignatures, R"((\w+)\s*(?:const\s*)?\*)"), "|",
+                    [](std::string* out, const Match& type) { out->append(type.text); });
+  if (types.empty()) return;
+  const std::string aligned = pair.slow.api() == v1::CUDA
+                                  ? absl::StrCat("struct __align__(", widest, ")")
+                                  : absl::StrCat("struct __attribute__((aligned(", widest, ")))");
+  v1::VariantPlan plan = pair.slow.plan;
+  const std::vector<Match> changed =
+      Replace(plan, Part::kAll,
+              absl::StrCat(R"(\b(struct)\s*(?:(?:)", types, R"()\s*\{|\w*\s*\{[^{}]*\}\s*(?:)",
+                           types, R"()\b))"),
+              [&](const Match&) { return aligned; });
+  if (changed.empty()) return;
+  factors.push_back(
+      {.kind = Cause::ACCESS_WIDTH,
+       .tag = "aligned",
+       .summary = absl::StrCat(
+           pair.slow.name, " loads and stores a struct member by member, since it is not aligned; ",
+           pair.fast.name, " moves ", widest, " bytes at once."),
+       .fix = absl::StrCat("write ", aligned, " at ", Places(changed)),
+       .slow = std::move(plan),
+       .needs_outputs = true,
+       .figure = [](const Subject& subject) {
+         return 1 / std::max(MeanWidth(subject.kernel().ptx()), 1.0);
+       }});
+}
+
+void AddRestrict(const Pair& pair, std::vector<Factor>& factors) {
+  const auto restricts = [](const Subject& subject) {
+    return !Find(subject.plan, Part::kSignatures, R"((?i)\b(_*restrict_*)\b)").empty();
+  };
+  if (restricts(pair.slow) || !restricts(pair.fast)) return;
+  v1::VariantPlan plan = pair.slow.plan;
+  const std::vector<Match> changed =
+      Replace(plan, Part::kSignatures, R"((\*)\s*(?:const\s+)?\w+\s*[,)])",
+              [](const Match&) { return "* __restrict "; });
+  if (changed.empty()) return;
+  factors.push_back(
+      {.kind = Cause::INSTRUCTION_COUNT,
+       .tag = "restrict",
+       .summary = absl::StrCat("Only ", pair.fast.name, " marks its pointers restrict, so ",
+                               pair.slow.name, " must go back to memory around each store."),
+       .fix = "write __restrict after the * of each pointer at " + Places(changed),
+       .slow = std::move(plan),
+       .needs_outputs = true});
+}
+
+void AddLaunchBounds(const Pair& pair, std::vector<Factor>& factors) {
+  if (pair.slow.resources().registers() >= pair.fast.resources().registers()) return;
+  v1::VariantPlan plan = pair.slow.plan;
+  const std::vector<Match> changed =
+      Replace(plan, Part::kSignatures, R"(\b(__(?:launch_bounds|maxnreg)__\s*\([^()]*\)))",
+              [](const Match&) { return ""; });
+  if (changed.empty()) return;
+  factors.push_back(
+      {.kind = Cause::REGISTERS,
+       .tag = "unbounded",
+       .summary = absl::StrCat(changed[0].text, " leaves ", pair.slow.name, " ",
+                               pair.slow.resources().registers(), " registers a thread; ",
+                               pair.fast.name, " uses ", pair.fast.resources().registers(), "."),
+       .fix = absl::StrCat("remove ", changed[0].text, " at ", Places(changed)),
+       .slow = std::move(plan)});
+}
+
+}  // namespace
+
+void AddCodeFactors(const Pair& pair, std::vector<Factor>& factors) {
+  for (const auto add :
+       {AddDoubles, AddIntrinsics, AddLaunchBounds, AddAlignment, AddIndexWidth, AddRestrict})
+    add(pair, factors);
+}
+
+}  // namespace gpucmp

@@ -1,0 +1,217 @@
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/launch_text.h"
+#include "common/stats/verdict.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "server/explain/device_code.h"
+#include "server/explain/factor.h"
+
+namespace gpucmp {
+namespace {
+
+using Sizes = google::protobuf::RepeatedField<uint64_t>;
+
+uint64_t Product(const Sizes& sizes) {
+  return std::ranges::fold_left(sizes, uint64_t{1}, std::multiplies());
+}
+
+void RoundUp(v1::Geometry& geometry) {
+  for (int axis = 0; axis < geometry.group_size(); ++axis) {
+    const uint64_t group = geometry.group(axis);
+    geometry.set_threads(axis, (geometry.threads(axis) + group - 1) / group * group);
+  }
+}
+
+// Brings the stages and the records into line with the launches.
+void Recount(v1::VariantPlan& plan) {
+  std::map<int, v1::LaunchRecord> sums;
+  for (const v1::LaunchPlan& launch : plan.launches()) {
+    v1::LaunchRecord& sum = sums[static_cast<int>(launch.stage())];
+    if (!sum.has_geometry()) *sum.mutable_geometry() = launch.geometry();
+    sum.set_threads(sum.threads() + static_cast<double>(Product(launch.geometry().threads())));
+    sum.set_requested_threads(sum.requested_threads() + launch.geometry().requested_threads());
+  }
+  for (const auto& [stage, sum] : sums) {
+    v1::LaunchRecord& record = *plan.mutable_outcome()->mutable_launches(stage);
+    *record.mutable_geometry() = sum.geometry();
+    record.set_threads(sum.threads());
+    record.set_requested_threads(sum.requested_threads());
+    *plan.mutable_stages(stage)->mutable_group() = sum.geometry().group();
+  }
+}
+
+// Memory for a group grows with it.
+void SetGroup(const Sizes& group, v1::LaunchPlan& launch) {
+  v1::Geometry& geometry = *launch.mutable_geometry();
+  const uint64_t before = Product(geometry.group());
+  const uint64_t growth = geometry.group().empty() ? 1 : (Product(group) + before - 1) / before;
+  geometry.set_dynamic_shared_bytes(geometry.dynamic_shared_bytes() * growth);
+  for (v1::Value& value : *launch.mutable_args()) {
+    if (value.has_local_bytes()) value.set_local_bytes(value.local_bytes() * growth);
+  }
+  *geometry.mutable_group() = group;
+}
+
+// A define that holds a group's size must change with it. Returns what was changed, for the fix.
+std::string FollowGroup(const Subject& from, const Subject& to, v1::VariantPlan& plan) {
+  const auto names_group = [](const Subject& subject, const std::string& value) {
+    const Sizes& group = subject.record().geometry().group();
+    return value == absl::StrCat(Product(group)) ||
+           std::ranges::contains(group, value, [](uint64_t side) { return absl::StrCat(side); });
+  };
+  std::string changes;
+  auto& defines = *plan.mutable_program()->mutable_defines();
+  for (const auto& [name, value] : std::map<std::string, std::string>(
+           to.program().defines().begin(), to.program().defines().end())) {
+    if (!defines.contains(name) || defines[name] == value || !names_group(from, defines[name]) ||
+        !names_group(to, value))
+      continue;
+    defines[name] = value;
+    absl::StrAppend(&changes, " and the define ", name, " = ", value);
+  }
+  return changes;
+}
+
+std::string Key(const char* name, const Sizes& sizes) {
+  return sizes.empty() ? absl::StrCat("no ", name)
+                       : absl::StrCat(name, " = [", absl::StrJoin(sizes, ", "), "]");
+}
+
+// Gives one variant the other's groups, and perhaps its threads. That is the slow one, unless CUDA
+// would be left without a group.
+std::optional<Factor> TakeLaunches(const Pair& pair, bool threads) {
+  const bool reverse = pair.slow.api() == v1::CUDA && pair.fast.leaves_group_open();
+  const Subject& changed = reverse ? pair.fast : pair.slow;
+  const Subject& model = reverse ? pair.slow : pair.fast;
+  v1::VariantPlan plan = changed.plan;
+  int named = -1;
+  for (int index = 0; index < plan.launches_size(); ++index) {
+    v1::LaunchPlan& launch = *plan.mutable_launches(index);
+    v1::Geometry& ours = *launch.mutable_geometry();
+    const v1::Geometry& theirs = model.plan.launches(index).geometry();
+    if (!threads && ours.threads_size() != theirs.threads_size()) continue;
+    if (std::ranges::equal(ours.group(), theirs.group()) &&
+        (!threads || std::ranges::equal(ours.threads(), theirs.threads())))
+      continue;
+    if (named != changed.focus) named = static_cast<int>(launch.stage());
+    SetGroup(theirs.group(), launch);
+    if (threads) {
+      *ours.mutable_threads() = theirs.threads();
+      ours.set_requested_threads(theirs.requested_threads());
+    }
+    RoundUp(ours);
+  }
+  if (named < 0) return std::nullopt;
+  Recount(plan);
+  const std::string defines = FollowGroup(changed, model, plan);
+  const v1::LaunchRecord& record = plan.outcome().launches(named);
+  const bool several = plan.launches_size() > 1;
+  Factor factor{.kind = v1::Cause::GEOMETRY,
+                .tag = threads ? "launch" : "group",
+                .summary = DescribeLaunches(pair) + ".",
+                .fix = absl::StrCat(
+                    "launch ", changed.name,
+                    several ? " as " + model.name + " is, " + record.kernel() + " first" : "",
+                    " with ", threads ? Key("threads", record.geometry().threads()) + " and " : "",
+                    Key("group", record.geometry().group()), defines)};
+  (reverse ? factor.fast : factor.slow) = std::move(plan);
+  return factor;
+}
+
+// The same threads, with x and y exchanged in the source and in the launch.
+std::optional<std::pair<v1::VariantPlan, std::string>> SwapAxes(const Subject& subject) {
+  if (subject.record().geometry().threads_size() < 2) return std::nullopt;
+  v1::VariantPlan plan = subject.plan;
+  const std::string& kernel = subject.plan.stages(subject.focus).kernel();
+  plan.mutable_program()->clear_kernels();
+  plan.mutable_program()->add_kernels(kernel);
+  const std::vector<Match> changed = Replace(
+      plan, Part::kBodies,
+      subject.api() == v1::CUDA
+          ? R"(\b(?:threadIdx|blockIdx|blockDim|gridDim)\s*\.\s*([xy])\b)"
+          : R"(\bget_(?:(?:global|local|group)_(?:id|size)|num_groups)\s*\(\s*([01])\s*\))",
+      [](const Match& axis) { return std::string(1, static_cast<char>(axis.text[0] ^ 1)); });
+  if (changed.empty()) return std::nullopt;
+  *plan.mutable_program()->mutable_kernels() = subject.program().kernels();
+  for (v1::LaunchPlan& launch : *plan.mutable_launches()) {
+    v1::Geometry& geometry = *launch.mutable_geometry();
+    if (plan.stages(static_cast<int>(launch.stage())).kernel() != kernel ||
+        geometry.threads_size() < 2)
+      continue;
+    geometry.mutable_threads()->SwapElements(0, 1);
+    RoundUp(geometry);
+  }
+  Recount(plan);
+  return std::pair(std::move(plan), Places(changed));
+}
+
+void AddSwappedAxes(const Pair& pair, std::vector<Factor>& factors) {
+  const v1::Counters& ours = pair.slow.seen.evidence().counters();
+  const v1::Counters& theirs = pair.fast.seen.evidence().counters();
+  if (theirs.sectors() > 0 && ours.sectors() > 0 && ours.sectors() < 1.25 * theirs.sectors())
+    return;
+  auto slow = SwapAxes(pair.slow);
+  if (!slow) return;
+  Factor& factor = factors.emplace_back(Factor{
+      .kind = v1::Cause::ACCESS_PATTERN,
+      .tag = "axes",
+      .summary = absl::StrCat("In ", pair.slow.name,
+                              " neighbouring threads touch distant addresses, so their loads and "
+                              "stores cannot be merged: its two axes are the wrong way round."),
+      .fix = absl::StrCat("exchange the first two axes at ", slow->second,
+                          ", and in the launch's threads"),
+      .slow = std::move(slow->first),
+      .control = true,
+      .needs_outputs = true});
+  if (auto fast = SwapAxes(pair.fast)) factor.fast = std::move(fast->first);
+}
+
+bool ThreadsDiffer(const Pair& pair) {
+  return !std::ranges::equal(
+      pair.slow.plan.launches(), pair.fast.plan.launches(),
+      [](const v1::LaunchPlan& one, const v1::LaunchPlan& other) {
+        return one.geometry().requested_threads() == other.geometry().requested_threads() ||
+               std::ranges::equal(one.geometry().threads(), other.geometry().threads());
+      });
+}
+
+}  // namespace
+
+bool LaunchesDiffer(const Pair& pair) {
+  return ThreadsDiffer(pair) || !std::ranges::equal(pair.slow.record().geometry().group(),
+                                                    pair.fast.record().geometry().group());
+}
+
+std::string DescribeLaunches(const Pair& pair) {
+  const auto& [slow, fast] = pair;
+  const std::string ours = FormatGroup(slow.record().geometry());
+  const std::string theirs = FormatGroup(fast.record().geometry());
+  if (!ThreadsDiffer(pair))
+    return absl::StrCat(slow.name, " runs in groups of ", ours, ", and ", fast.name,
+                        " in groups of ", theirs);
+  const auto starts = [&](const Subject& subject, const std::string& group) {
+    return absl::StrCat(
+        subject.name, " starts ", Plural(LaunchedThreads(subject.seen), "thread"),
+        ours == theirs ? "" : " in groups of " + group,
+        LaunchCount(slow.seen) == LaunchCount(fast.seen)
+            ? ""
+            : absl::StrCat(" (launches: ", FormatCount(LaunchCount(subject.seen)), ")"));
+  };
+  return absl::StrCat(starts(slow, ours), ", and ", starts(fast, theirs));
+}
+
+void AddLaunchFactors(const Pair& pair, std::vector<Factor>& factors) {
+  if (pair.slow.plan.launches_size() == pair.fast.plan.launches_size()) {
+    for (const bool threads : {false, true}) {
+      if (threads && !ThreadsDiffer(pair)) continue;
+      if (std::optional<Factor> factor = TakeLaunches(pair, threads))
+        factors.push_back(*std::move(factor));
+    }
+  }
+  AddSwappedAxes(pair, factors);
+}
+
+}  // namespace gpucmp
