@@ -25,6 +25,7 @@ gpucmp_tests(unit_tests
   common/stats/summary_test.cc
   common/text_test.cc
   server/backend/host_test.cc
+  server/backend/instruction_mix_test.cc
   server/daemon/audit_test.cc
   server/daemon/data_store_test.cc
   server/daemon/device_queue_test.cc
@@ -33,6 +34,8 @@ gpucmp_tests(unit_tests
   server/daemon/planner_test.cc
   server/daemon/requests_test.cc
   server/daemon/vetting_test.cc
+  server/explain/device_code_test.cc
+  server/explain/explain_test.cc
   server/worker/checks_test.cc
   server/worker/program_cache_test.cc)
 target_link_libraries(unit_tests PRIVATE gpucmp_report)

@@ -81,6 +81,14 @@ def pieces(top: str) -> Side:
     return Side("cu", "((Quad*)y)[i] = ((const Quad*)x)[i];", top=top + " Quad { float v[4]; };")
 
 
+def tile(space: str = "__shared__", barrier: str = "__syncthreads()") -> str:
+    return (
+        f"{space} float t[256];\n  t[i % 256] = x[i];\n  {barrier};\n  float v = 0;\n"
+        "  for (int s = 0; s < 256; ++s) v = v * 0.5f + t[s];\n  y[i] = v;"
+    )
+
+
+BARRIER = "barrier(CLK_LOCAL_MEM_FENCE)"
 COPY = "y[i] = 2 * x[i];"
 HALVE = "v = v * 0.5f + 0.25f"
 DIVIDE = "v = 1.5f / (v + 2.0f)"
@@ -137,6 +145,7 @@ PAIRS = {
     ),
     "wide": Pair("INDEX_WIDTH", Side("cl", hashing("size_t")), Side("cu", hashing("unsigned"))),
     "unaligned": Pair("ACCESS_WIDTH", pieces("struct"), Side("cl", QUADS), LARGE, launch=QUARTER),
+    "tile": Pair("ACCESS_WIDTH", Side("cl", tile("__local", BARRIER)), Side("cu", tile())),
     "strided": Pair(
         "ACCESS_PATTERN?",
         Side("cl", "i = i % 4096 * 4096 + i / 4096;\n  " + COPY),
@@ -153,7 +162,9 @@ PAIRS = {
     "atomics": Pair(
         "ATOMICS?",
         Side("cu", "for (int s = 0; s < 32; ++s) atomicAdd(&y[i], i ^ s);"),
-        Side("cl", "int v = 0;\n  for (int s = 0; s < 32; ++s) v += i ^ s;\n  atomic_add(&y[i], v);"),
+        Side(
+            "cl", "int v = 0;\n  for (int s = 0; s < 32; ++s) v += i ^ s;\n  atomic_add(&y[i], v);"
+        ),
         out="int",
     ),
     "work": Pair(
@@ -175,7 +186,7 @@ PAIRS = {
     "decoy": Pair(
         "DOUBLE_PRECISION",
         Side("cu", chain("v = v * 0.3 + 0.2"), 'options = "-maxrregcount=64 -lineinfo"'),
-        Side("cl", chain("v = v * 0.3f + 0.2f"), 'options = "-cl-fast-relaxed-math"'),
+        Side("cl", chain("v = v * 0.3f + 0.2f"), 'options = "-cl-denorms-are-zero"'),
     ),
     "two": Pair(
         "DOUBLE_PRECISION MATH_PRECISION",

@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/flag_kinds.h"
 #include "common/spelling.h"
 #include "server/explain/flag_changes.h"
 
@@ -40,11 +42,17 @@ void AddDefines(const Pair& pair, std::vector<Factor>& factors) {
 // Each flag that only one has. A flag with another value counts once.
 void AddOtherFlags(const Pair& pair, std::vector<Factor>& factors) {
   const auto own = [](const Subject& one, const Subject& other) {
-    Flags flags = FlagsOf(one, ".*");
-    std::erase_if(flags, [&](const std::string& flag) {
-      return std::ranges::contains(other.program().options(), flag);
+    Flags rest = FlagsOf(one, ".*");
+    // These have experiments of their own, or change no code.
+    const Flags known = FlagsOf(
+        one, absl::StrJoin({flags::kOptimizationOff, flags::kRegisterLimit, flags::kFastMath,
+                            flags::kApproximate, "--?(lineinfo|generate-line-info)|-Werror"},
+                           "|"));
+    std::erase_if(rest, [&](const std::string& flag) {
+      return std::ranges::contains(other.program().options(), flag) ||
+             std::ranges::contains(known, flag);
     });
-    return flags;
+    return rest;
   };
   const auto key = [](const std::string& flag) { return flag.substr(0, flag.rfind('=')); };
   const auto add = [&](const Flags& removed, const Flags& added) {

@@ -1,6 +1,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -137,9 +138,12 @@ void AddAlignment(const Pair& pair, std::vector<Factor>& factors) {
   for (const auto* accesses : {&theirs.loads(), &theirs.stores()}) {
     for (const auto& entry : *accesses) widest = std::max(widest, entry.first);
   }
-  const std::string types =
-      absl::StrJoin(Find(pair.slow.plan, Part::kSignatures, R"((\w+)\s*(?:const\s*)?\*)"), "|",
-                    [](std::string* out, const Match& type) { out->append(type.text); });
+  std::set<std::string> pointees;
+  for (const Part part : {Part::kSignatures, Part::kBodies}) {
+    for (const Match& type : Find(pair.slow.plan, part, R"((\w+)\s*(?:const\s*)?\*)"))
+      pointees.insert(type.text);
+  }
+  const std::string types = absl::StrJoin(pointees, "|");
   if (types.empty()) return;
   const std::string aligned = pair.slow.api() == v1::CUDA
                                   ? absl::StrCat("struct __align__(", widest, ")")
@@ -163,6 +167,29 @@ void AddAlignment(const Pair& pair, std::vector<Factor>& factors) {
        .figure = [](const Subject& subject) {
          return 1 / std::max(MeanWidth(subject.kernel().ptx()), 1.0);
        }});
+}
+
+// NVIDIA's OpenCL keeps a few bytes of its own before a kernel's __local arrays. That leaves them
+// unaligned, and its assembler cannot merge neighbouring loads as CUDA's does.
+void AddLocalAlignment(const Pair& pair, std::vector<Factor>& factors) {
+  const v1::KernelEvidence& theirs = pair.fast.kernel();
+  if (pair.slow.api() != v1::OPENCL || pair.slow.resources().shared_bytes() % 16 == 0 ||
+      (theirs.has_sass() && theirs.sass().shared_accesses() >= theirs.ptx().shared_accesses()))
+    return;
+  constexpr const char* kAligned = "__attribute__((aligned(16)))";
+  v1::VariantPlan plan = pair.slow.plan;
+  const std::vector<Match> changed =
+      Replace(plan, Part::kBodies, R"(\b((?:__)?local)\s[\w\s]+\[)",
+              [&](const Match& word) { return absl::StrCat(word.text, " ", kAligned); });
+  if (changed.empty()) return;
+  factors.push_back(
+      {.kind = Cause::ACCESS_WIDTH,
+       .tag = "aligned-local",
+       .summary = absl::StrCat("The __local arrays of ", pair.slow.name,
+                               " are not aligned, so it reads them value by value, where ",
+                               pair.fast.name, " reads several values at once."),
+       .fix = absl::StrCat("write ", kAligned, " after __local at ", Places(changed)),
+       .slow = std::move(plan)});
 }
 
 void AddRestrict(const Pair& pair, std::vector<Factor>& factors) {
@@ -205,8 +232,8 @@ void AddLaunchBounds(const Pair& pair, std::vector<Factor>& factors) {
 }  // namespace
 
 void AddCodeFactors(const Pair& pair, std::vector<Factor>& factors) {
-  for (const auto add :
-       {AddDoubles, AddIntrinsics, AddLaunchBounds, AddAlignment, AddIndexWidth, AddRestrict})
+  for (const auto add : {AddDoubles, AddIntrinsics, AddLaunchBounds, AddAlignment,
+                         AddLocalAlignment, AddIndexWidth, AddRestrict})
     add(pair, factors);
 }
 

@@ -86,15 +86,23 @@ absl::Status ToCuda(v1::VariantPlan& plan, std::string& ptx) {
     PlaceLocals(plan);
   }
   ReplaceAll(ptx, R"((?s)\.metadata_section\s*\{.*?end of \.metadata_section)", "");
-  // OpenCL's driver leaves the number of groups in these. Its offsets, in the others, are zero.
-  ptx = absl::StrReplaceAll(
-      ptx, {{"%envreg6", "%nctaid.x"}, {"%envreg7", "%nctaid.y"}, {"%envreg8", "%nctaid.z"}});
+  // OpenCL's driver passes a launch in these: 0 to 2 and 3 to 5 are offsets of groups and threads,
+  // which are zero, and 6 to 8 the number of groups. Under CUDA only 3 to 5 hold the same.
+  ptx = absl::StrReplaceAll(ptx, {{"%envreg0", "%envreg3"},
+                                  {"%envreg1;", "%envreg4;"},
+                                  {"%envreg2;", "%envreg5;"},
+                                  {"%envreg6", "%nctaid.x"},
+                                  {"%envreg7", "%nctaid.y"},
+                                  {"%envreg8", "%nctaid.z"}});
   return absl::OkStatus();
 }
 
 absl::Status ToOpenCl(v1::VariantPlan& plan, std::string& ptx) {
   if (!plan.symbols().empty())
     return absl::UnavailableError("OpenCL cannot fill a program's variables");
+  // nvcc's output holds the kernels' addresses, for their names, and so declares them beforehand.
+  ReplaceAll(ptx, R"((?m)^.*\bgpucmp_answer.*$)", "");
+  ReplaceAll(ptx, R"((?m)^(\.\w+\s+)?\.entry\s+[\w$]+\s*\([^)]*\)[\s\w.,]*;)", "");
   ChangeParameters(plan, ptx, [](std::string& parameter, const v1::Value& value) {
     if (value.has_buffer())
       ReplaceAll(parameter, R"(\.[ub]64\s+(\.ptr\s+(\.global\s+)?\.align\s+\d+)?)",
@@ -108,8 +116,6 @@ absl::Status ToOpenCl(v1::VariantPlan& plan, std::string& ptx) {
     }
   }
   ReplaceAll(ptx, R"(\.extern\s+(\.shared\s[^;\[]*)\[\])", absl::StrCat("\\1[", shared, "]"));
-  // These hold kernels' addresses, for the names that nvcc gave them.
-  ReplaceAll(ptx, R"((?m)^.*\bgpucmp_answer.*$)", "");
   return absl::OkStatus();
 }
 

@@ -185,8 +185,11 @@ std::string Places(const std::vector<Match>& matches) {
   constexpr size_t kShown = 3;
   std::set<std::string> seen;
   std::vector<std::string> shown;
+  std::string file;
   for (const Match& match : matches) {
-    if (seen.insert(match.place).second && shown.size() < kShown) shown.push_back(match.place);
+    if (!seen.insert(match.place).second || shown.size() == kShown) continue;
+    const std::string own = match.place.substr(0, match.place.rfind(':') + 1);
+    shown.push_back(match.place.substr(std::exchange(file, own) == own ? own.size() : 0));
   }
   const auto more = static_cast<double>(seen.size() - shown.size());
   return absl::StrCat(absl::StrJoin(shown, ", "),

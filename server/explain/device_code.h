@@ -29,7 +29,7 @@ std::vector<Match> Find(const v1::VariantPlan& plan, Part part, const std::strin
 std::vector<Match> Replace(v1::VariantPlan& plan, Part part, const std::string& pattern,
                            absl::FunctionRef<std::string(const Match&)> with);
 
-// Such as "k.cu:4, k.cu:9 and 3 more lines".
+// Such as "k.cu:4, 9, 12 and 3 more lines".
 std::string Places(const std::vector<Match>& matches);
 
 // Patterns that both experiments and suspects use.

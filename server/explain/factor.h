@@ -35,7 +35,7 @@ void AddLoopFactors(const Pair& pair, std::vector<Factor>& factors);
 // Defines, compilers and flags whose names do not tell what they change. They have no kind.
 std::vector<Factor> BlindFactors(const Pair& pair);
 
-// Whether their launches differ by more than rounding.
+// Whether their launches differ enough to matter.
 bool LaunchesDiffer(const Pair& pair);
 
 // Such as "cuda starts 4,096 threads in groups of 32, and opencl 64 in groups of 64".

@@ -133,7 +133,8 @@ class Investigation {
     const v1::Crossover& crossover = subject.seen.evidence().crossover();
     if (crossover.ratio() == 0 || pair_.slow.api() == pair_.fast.api()) return std::nullopt;
     const double gain = &subject == &pair_.slow ? 1 / crossover.ratio() : crossover.ratio();
-    const bool moves = Moves({gain, gain * crossover.ratio_error() / crossover.ratio()},
+    // Moves() doubles the interval for a choice among several, and here is none.
+    const bool moves = Moves({gain, gain * crossover.ratio_error() / crossover.ratio() / 2},
                              subject.seen.median_ns(), lab_.traits());
     return moves ? ratio_ / gain : ratio_;
   }
@@ -184,33 +185,30 @@ class Investigation {
     const std::vector<Factor> factors = BlindFactors(pair_);
     const std::vector<Trial> trials = Try(pair_, factors, lab_);
     const std::optional<size_t> best = Best(trials);
-    if (best && suspects.size() == 1) {
-      const Trial& trial = trials[*best];
-      Add(suspects[0].kind(), absl::StrCat(suspects[0].summary(), " ", factors[*best].summary),
-          factors[*best].fix, absl::StrCat(Closes(trial.record), " ", suspects[0].evidence()));
-      Confirm(trial.closed, trial.record.ratio());
-      suspects.clear();
-      if (!Open()) return;
-    } else if (best) {
-      const Cause& first = suspects.empty() ? Cause::default_instance() : suspects[0];
-      Add(suspects.empty() ? Cause::UNEXPLAINED : first.kind(),
-          absl::StrCat(first.summary(), suspects.empty() ? "" : " ", factors[*best].summary),
-          factors[*best].fix,
-          absl::StrCat(Closes(trials[*best].record), " ",
-                       FiguresFor(suspects.empty() ? Cause::UNEXPLAINED : first.kind(), pair_)))
-          .set_share(suspects.empty() ? left_ : 0);
-      return;
-    }
-    if (!suspects.empty()) {
-      causes_.emplace_back(left_, suspects[0]);
-      return;
-    }
-    Add(Cause::UNEXPLAINED,
-        absl::StrCat(causes_.empty() ? "No" : "For the last " + FormatRatio(ratio_) + ", no",
-                     " difference that gpucmp can find or test accounts for the gap."),
-        pair_.has_ptx() ? "explain --dump saves the code of both for a diff" : "",
-        absl::StrCat(crossover_, FiguresFor(Cause::UNEXPLAINED, pair_)))
-        .set_share(left_);
+    Cause& cause =
+        causes_.emplace_back(left_, suspects.empty() ? Unexplained() : suspects[0]).second;
+    if (!best) return;
+    const Trial& trial = trials[*best];
+    cause.set_summary(
+        absl::StrCat(suspects.empty() ? "" : cause.summary() + " ", factors[*best].summary));
+    cause.set_fix(factors[*best].fix);
+    cause.set_evidence(absl::StrCat(Closes(trial.record), " ", cause.evidence()));
+    // The experiment proves the fix. It proves a kind only where the evidence allows no other.
+    if (suspects.size() != 1) return;
+    Confirm(trial.closed, trial.record.ratio());
+    if (Open()) causes_.emplace_back(left_, Unexplained());
+  }
+
+  Cause Unexplained() const {
+    Cause cause;
+    cause.set_kind(Cause::UNEXPLAINED);
+    cause.set_share(left_);
+    cause.set_summary(
+        absl::StrCat(causes_.empty() ? "No" : "For the remaining " + FormatRatio(ratio_) + ", no",
+                     " difference that gpucmp can find or test accounts for the gap."));
+    if (pair_.has_ptx()) cause.set_fix("compare their code, which explain --dump saves");
+    cause.set_evidence(absl::StrCat(crossover_, FiguresFor(Cause::UNEXPLAINED, pair_)));
+    return cause;
   }
 
   Pair pair_;

@@ -42,7 +42,7 @@ Ratio RatioOf(const v1::VariantResult& one, const v1::VariantResult& other,
 // The best of several experiments is taken, so twice the interval is asked for.
 bool Moves(const Ratio& ratio, double ns, const TimerTraits& traits) {
   const double least = std::max(0.01, traits.resolution_ns / std::max(ns, traits.resolution_ns));
-  return ratio.value - std::max(2 * ratio.error, least) > traits.process_factor;
+  return ratio.value > traits.process_factor * (1 + std::max(2 * ratio.error / ratio.value, least));
 }
 
 std::string Flaw(const v1::Result& rerun, int variant) {

@@ -108,15 +108,17 @@ std::optional<Factor> TakeLaunches(const Pair& pair, bool threads) {
   Recount(plan);
   const std::string defines = FollowGroup(changed, model, plan);
   const v1::LaunchRecord& record = plan.outcome().launches(named);
-  const bool several = plan.launches_size() > 1;
-  Factor factor{.kind = v1::Cause::GEOMETRY,
-                .tag = threads ? "launch" : "group",
-                .summary = DescribeLaunches(pair) + ".",
-                .fix = absl::StrCat(
-                    "launch ", changed.name,
-                    several ? " as " + model.name + " is, " + record.kernel() + " first" : "",
-                    " with ", threads ? Key("threads", record.geometry().threads()) + " and " : "",
-                    Key("group", record.geometry().group()), defines)};
+  const std::string keys =
+      absl::StrCat(threads ? Key("threads", record.geometry().threads()) + " and " : "",
+                   Key("group", record.geometry().group()), defines);
+  Factor factor{
+      .kind = v1::Cause::GEOMETRY,
+      .tag = threads ? "launch" : "group",
+      .summary = DescribeLaunches(pair) + ".",
+      .fix = plan.launches_size() == 1
+                 ? absl::StrCat("launch ", changed.name, " with ", keys)
+                 : absl::StrCat("give ", changed.name, " the ", threads ? "launches" : "groups",
+                                " of ", model.name, ", such as ", keys, " for ", record.kernel())};
   (reverse ? factor.fast : factor.slow) = std::move(plan);
   return factor;
 }
@@ -149,10 +151,11 @@ std::optional<std::pair<v1::VariantPlan, std::string>> SwapAxes(const Subject& s
 }
 
 void AddSwappedAxes(const Pair& pair, std::vector<Factor>& factors) {
-  const v1::Counters& ours = pair.slow.seen.evidence().counters();
-  const v1::Counters& theirs = pair.fast.seen.evidence().counters();
-  if (theirs.sectors() > 0 && ours.sectors() > 0 && ours.sectors() < 1.25 * theirs.sectors())
-    return;
+  const double ours = pair.slow.seen.evidence().counters().sectors();
+  const double theirs = pair.fast.seen.evidence().counters().sectors();
+  const bool counted = ours > 0 && theirs > 0;
+  // A tile in shared memory has the shape of the group, so this change mostly makes it fault.
+  if (counted ? ours < 1.25 * theirs : pair.slow.kernel().ptx().shared_accesses() > 0) return;
   auto slow = SwapAxes(pair.slow);
   if (!slow) return;
   Factor& factor = factors.emplace_back(Factor{
@@ -166,7 +169,7 @@ void AddSwappedAxes(const Pair& pair, std::vector<Factor>& factors) {
       .slow = std::move(slow->first),
       .control = true,
       .needs_outputs = true});
-  if (auto fast = SwapAxes(pair.fast)) factor.fast = std::move(fast->first);
+  if (auto fast = SwapAxes(pair.fast); fast && !counted) factor.fast = std::move(fast->first);
 }
 
 bool ThreadsDiffer(const Pair& pair) {
@@ -181,8 +184,14 @@ bool ThreadsDiffer(const Pair& pair) {
 }  // namespace
 
 bool LaunchesDiffer(const Pair& pair) {
-  return ThreadsDiffer(pair) || !std::ranges::equal(pair.slow.record().geometry().group(),
-                                                    pair.fast.record().geometry().group());
+  const auto apart = [&](double (*total)(const v1::VariantResult&)) {
+    const double ours = total(pair.slow.seen);
+    const double theirs = total(pair.fast.seen);
+    return std::max(ours, theirs) > 1.1 * std::min(ours, theirs);
+  };
+  return apart(LaunchedThreads) || apart(LaunchCount) ||
+         !std::ranges::equal(pair.slow.record().geometry().group(),
+                             pair.fast.record().geometry().group());
 }
 
 std::string DescribeLaunches(const Pair& pair) {

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "common/stats/verdict.h"
 #include "server/explain/bound.h"
 #include "server/explain/device_code.h"
 #include "server/explain/factor.h"
@@ -32,6 +33,14 @@ class Reading {
   }
 
   std::vector<Cause> Suspects() {
+    // Any two compilers differ by that much, and in too many ways to name one.
+    if (gap_ns_ < 0.03 * pair_.fast.seen.median_ns()) return {};
+    if (WaitsForHost(pair_.slow.seen) && !LaunchesDiffer(pair_) &&
+        pair_.slow.seen.launch_overhead_ns() > 1.1 * pair_.fast.seen.launch_overhead_ns()) {
+      Add(Cause::RUNTIME,
+          "$slow spends its time making launches, and each takes its driver longer.",
+          "do more work in each launch, or join kernels");
+    }
     Stack();
     Atomics();
     Precision();
@@ -112,7 +121,8 @@ class Reading {
           "use floats, the float versions of functions, and an f after constants",
           R"(\b(double)\b)");
     }
-    if (MoreInPtx(&Mix::exact_maths) && (!counted_ || More(&Counters::instructions))) {
+    if (MoreInPtx(&Mix::exact_maths) &&
+        (!counted_ || More(&Counters::instructions) || Fills(&Counters::special_ns))) {
       Add(Cause::MATH_PRECISION,
           "$slow has correctly rounded divisions or square roots that $fast has not.",
           "build $slow with --prec-div=false --prec-sqrt=false, or multiply by a reciprocal");

@@ -95,7 +95,8 @@ def test_spills_are_reported_in_both_apis(user, job):
         ("extern __shared__ volatile float s[]; s[20000 + i] = x[i]; y[i] = 2 * s[20000 + i];",
          "launch = { shared_bytes = 90000 }", 0, "IDENTICAL"),
         ("y[i] = 0;", "launch = { shared_bytes = 9000000 }", 2, "UNCHECKED"),
-        ("y[i] = 0;", 'options = "-arch=sm_75"', 2, "UNCHECKED"),
+        ("y[i] = 2 * x[i];", 'options = "-arch=sm_75"', 0, "IDENTICAL"),
+        ("y[i] = 0;", 'options = "-gencode=arch=compute_75,code=sm_75"', 2, "UNCHECKED"),
     ],
 )  # fmt: skip
 def test_cuda_against_opencl(user, job, body, keys, status, outputs):

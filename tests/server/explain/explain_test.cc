@@ -1,0 +1,143 @@
+// The reasoning, on what an NVIDIA GPU gave for the pairs of tests/causes.py.
+#include "server/explain/explain.h"
+
+#include <google/protobuf/util/json_util.h>
+
+#include <functional>
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "common/files.h"
+#include "server/daemon/planner/planner.h"
+#include "tests/matchers.h"
+
+namespace gpucmp {
+namespace {
+
+using testing::HasSubstr;
+
+// Its `job` holds the causes that are to be found.
+v1::Result Recorded(const std::string& name) {
+  v1::Result result;
+  const std::string path = GPUCMP_TESTS_FOLDER "/server/explain/recorded/" + name + ".json";
+  EXPECT_TRUE(
+      google::protobuf::util::JsonStringToMessage(ReadFile(path, 1 << 20).value(), &result).ok());
+  return result;
+}
+
+// Explains the recorded result anew. Each plan gets the recorded rerun of the same variants.
+v1::Comparison Replay(const v1::Result& recorded) {
+  v1::Result result = recorded;
+  result.clear_reruns();
+  result.mutable_comparisons(0)->clear_causes();
+  result.mutable_comparisons(0)->clear_experiments();
+  for (v1::VariantResult& variant : *result.mutable_variants()) {
+    variant.mutable_evidence()->clear_crossover();
+    variant.mutable_evidence()->set_ptx("not recorded");
+  }
+  const auto run = [&](v1::Plan& plan, const std::string&) -> absl::StatusOr<v1::Result> {
+    const auto name = [](const v1::VariantPlan& variant) { return variant.outcome().name(); };
+    for (const v1::Result& rerun : recorded.reruns()) {
+      const bool profile = rerun.variants(0).status() == v1::VariantResult::SKIPPED;
+      if (profile == (plan.purpose() != v1::Plan::RERUN) &&
+          std::ranges::equal(plan.variants(), rerun.variants(), {}, name, &v1::VariantResult::name))
+        return rerun;
+    }
+    return absl::UnavailableError("not recorded");
+  };
+  const v1::Plan plan =
+      PlanJob(result.definition(), {}, result.settings(), result.device()).value();
+  EXPECT_EQ(ErrorOf(Explain(plan, run, result)), "OK");
+  return result.comparisons(0);
+}
+
+std::string Named(const v1::Comparison& comparison) {
+  return absl::StrJoin(comparison.causes(), " ", [](std::string* out, const v1::Cause& cause) {
+    out->append(v1::Cause::Kind_Name(cause.kind()) + (cause.confirmed() ? "" : "?"));
+  });
+}
+
+// Replays `name` with every rerun of the variant `variant` changed.
+v1::Comparison ReplayWith(const std::string& name, const std::string& variant,
+                          const std::function<void(v1::Result&, int)>& change) {
+  v1::Result recorded = Recorded(name);
+  int changed = 0;
+  for (v1::Result& rerun : *recorded.mutable_reruns()) {
+    for (int index = 0; index < rerun.variants_size(); ++index) {
+      if (rerun.variants(index).name() != variant) continue;
+      change(rerun, index);
+      ++changed;
+    }
+  }
+  EXPECT_GT(changed, 0);
+  return Replay(recorded);
+}
+
+void SpoilOutputs(v1::Result& rerun, int index) {
+  rerun.mutable_comparisons(index - 1)->set_outputs(v1::Comparison::DIFFERENT);
+  rerun.mutable_variants(index)->mutable_outputs(0)->set_digest("other");
+}
+
+TEST(Explain, FindsEveryRecordedCause) {
+  std::set<v1::Cause::Kind> kinds;
+  for (const std::filesystem::path& file :
+       Glob(GPUCMP_TESTS_FOLDER "/server/explain/recorded/*.json")) {
+    const v1::Result recorded = Recorded(file.stem());
+    const v1::Comparison comparison = Replay(recorded);
+    EXPECT_EQ(Named(comparison), recorded.job()) << file;
+    for (const v1::Cause& cause : comparison.causes()) kinds.insert(cause.kind());
+  }
+  EXPECT_EQ(kinds.size(), v1::Cause::Kind_MAX);
+}
+
+TEST(Explain, SharesOfTwoCausesAddUp) {
+  const v1::Comparison comparison = Replay(Recorded("two"));
+  ASSERT_EQ(comparison.causes_size(), 2);
+  EXPECT_GT(comparison.causes(0).share(), comparison.causes(1).share());
+  EXPECT_NEAR(comparison.causes(0).share() + comparison.causes(1).share(), 1, 0.02);
+  EXPECT_EQ(comparison.causes(0).fix(), "write an f after each constant at k.cu:6");
+}
+
+TEST(Explain, ADifferenceThatDoesNotMoveTheTimeIsNoCause) {
+  const auto no_gain = [](v1::Result& rerun, int index) {
+    rerun.mutable_variants(index)->set_median_ns(rerun.variants(0).median_ns());
+  };
+  EXPECT_THAT(Named(ReplayWith("groups", "opencl+group", no_gain)),
+              testing::Not(HasSubstr("GEOMETRY")));
+}
+
+TEST(Explain, AChangeToOtherWorkConfirmsNothing) {
+  const v1::Comparison comparison = ReplayWith("groups", "opencl+group", SpoilOutputs);
+  EXPECT_EQ(Named(comparison), "GEOMETRY?");
+  EXPECT_THAT(comparison.experiments(0).note(), HasSubstr("changes the outputs"));
+}
+
+TEST(Explain, LessPrecisionMayChangeTheOutputsAndSaysSo) {
+  const v1::Comparison comparison = ReplayWith("rounding", "cuda+approximate", SpoilOutputs);
+  EXPECT_EQ(Named(comparison), "MATH_PRECISION");
+  EXPECT_THAT(comparison.causes(0).evidence(), HasSubstr("changes the outputs"));
+}
+
+TEST(Explain, ADisturbedRerunConfirmsNothing) {
+  const auto disturb = [](v1::Result& rerun, int) {
+    rerun.mutable_conditions()->set_state(v1::Conditions::DISTURBED);
+  };
+  EXPECT_EQ(Named(ReplayWith("rounding", "cuda+approximate", disturb)), "MATH_PRECISION?");
+}
+
+TEST(Explain, ACrossedKernelWithOtherOutputsGivesNoCounters) {
+  EXPECT_EQ(Named(ReplayWith("work", "opencl under CUDA", SpoilOutputs)), "UNEXPLAINED?");
+}
+
+TEST(Explain, WorksFromTheCodeAloneWhereNothingCanBeRerun) {
+  for (const auto& [name, causes] : {std::pair{"literals", "DOUBLE_PRECISION?"},
+                                     {"stack", "LOCAL_MEMORY?"},
+                                     {"unaligned", "ACCESS_WIDTH?"}}) {
+    v1::Result recorded = Recorded(name);
+    recorded.clear_reruns();
+    EXPECT_EQ(Named(Replay(recorded)), causes);
+  }
+}
+
+}  // namespace
+}  // namespace gpucmp
