@@ -16,8 +16,7 @@ constexpr size_t kMostBlindFactors = 6;
 void AddDefines(const Pair& pair, std::vector<Factor>& factors) {
   const auto& ours = pair.slow.program().defines();
   const auto& theirs = pair.fast.program().defines();
-  const bool one_source =
-      pair.slow.program().source().content() == pair.fast.program().source().content();
+  const bool one_source = pair.has_one_source();
   std::vector<std::string> names = Keys(ours);
   std::ranges::copy_if(Keys(theirs), std::back_inserter(names),
                        [&](const std::string& name) { return !ours.contains(name); });

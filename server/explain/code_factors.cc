@@ -37,7 +37,7 @@ void AddDoubles(const Pair& pair, std::vector<Factor>& factors) {
   const auto literals = [](const Subject& subject) {
     return Find(subject.plan, Part::kBodies, kDoubleLiteral).size();
   };
-  const char* const word = R"(\b(double)\b)";
+  const char* const word = R"(\b(double)\b\s*[^\s*])";
   const bool variables =
       !Find(slow.plan, Part::kBodies, word).empty() && Find(fast.plan, Part::kBodies, word).empty();
   if (pair.has_ptx() ? slow.InPtx(&Mix::doubles) <= fast.InPtx(&Mix::doubles)
@@ -84,26 +84,27 @@ void AddIntrinsics(const Pair& pair, std::vector<Factor>& factors) {
     if (!std::ranges::contains(names, call.text)) names.push_back(call.text);
   }
   if (names.empty()) return;
-  const auto quick = [&](std::string name) {
+  const auto quick = [](v1::Api api, std::string name) {
     if (name.ends_with('f')) name.pop_back();
-    return pair.slow.api() == v1::CUDA ? absl::StrCat("__", name, "f")
-                                       : absl::StrCat("native_", name, name == "pow" ? "r" : "");
+    return api == v1::CUDA ? absl::StrCat("__", name, "f")
+                           : absl::StrCat("native_", name, name == "pow" ? "r" : "");
   };
-  v1::VariantPlan plan = pair.slow.plan;
-  const std::vector<Match> changed =
-      Replace(plan, Part::kBodies,
-              absl::StrCat(R"([^\w:.]((?:)", absl::StrJoin(names, "|"), R"()f?)\s*\()"),
-              [&](const Match& call) { return quick(call.text); });
-  if (changed.empty()) return;
-  factors.push_back({.kind = Cause::MATH_PRECISION,
-                     .tag = "intrinsics",
-                     .summary = absl::StrCat(
-                         pair.slow.name, " calls the accurate ", absl::StrJoin(names, " and "),
-                         ", where ", pair.fast.name, " calls the hardware's approximation."),
-                     .fix = absl::StrCat("call ", quick(changed[0].text), " for ", changed[0].text,
-                                         names.size() > 1 ? ", and likewise for the others," : "",
-                                         " at ", Places(changed)),
-                     .slow = std::move(plan)});
+  const std::string calls =
+      absl::StrCat(R"([^\w:.]((?:)", absl::StrJoin(names, "|"), R"()f?)\s*\()");
+  std::set<std::string> used;
+  for (const Match& call : Find(pair.slow.plan, Part::kBodies, calls))
+    used.insert(quick(pair.slow.api(), call.text));
+  Factor factor{
+      .kind = Cause::MATH_PRECISION,
+      .tag = "intrinsics",
+      .summary = absl::StrCat(pair.slow.name, " calls the accurate ", absl::StrJoin(names, " and "),
+                              ", where ", pair.fast.name, " calls the hardware's approximation."),
+      .fix = "call " + absl::StrJoin(used, " and ")};
+  const auto edit = [&](v1::VariantPlan& plan) {
+    return Replace(plan, Part::kBodies, calls,
+                   [&](const Match& call) { return quick(plan.outcome().api(), call.text); });
+  };
+  if (Edit(pair, edit, factor)) factors.push_back(std::move(factor));
 }
 
 void AddIndexWidth(const Pair& pair, std::vector<Factor>& factors) {
@@ -153,7 +154,7 @@ void AddAlignment(const Pair& pair, std::vector<Factor>& factors) {
       Replace(plan, Part::kAll,
               absl::StrCat(R"(\b(struct)\s*(?:(?:)", types, R"()\s*\{|\w*\s*\{[^{}]*\}\s*(?:)",
                            types, R"()\b))"),
-              [&](const Match&) { return aligned; });
+              [&](const Match&) { return std::string(aligned); });
   if (changed.empty()) return;
   factors.push_back(
       {.kind = Cause::ACCESS_WIDTH,
@@ -177,19 +178,17 @@ void AddLocalAlignment(const Pair& pair, std::vector<Factor>& factors) {
       (theirs.has_sass() && theirs.sass().shared_accesses() >= theirs.ptx().shared_accesses()))
     return;
   constexpr const char* kAligned = "__attribute__((aligned(16)))";
-  v1::VariantPlan plan = pair.slow.plan;
-  const std::vector<Match> changed =
-      Replace(plan, Part::kBodies, R"(\b((?:__)?local)\s[\w\s]+\[)",
-              [&](const Match& word) { return absl::StrCat(word.text, " ", kAligned); });
-  if (changed.empty()) return;
-  factors.push_back(
-      {.kind = Cause::ACCESS_WIDTH,
-       .tag = "aligned-local",
-       .summary = absl::StrCat("The __local arrays of ", pair.slow.name,
-                               " are not aligned, so it reads them value by value, where ",
-                               pair.fast.name, " reads several values at once."),
-       .fix = absl::StrCat("write ", kAligned, " after __local at ", Places(changed)),
-       .slow = std::move(plan)});
+  Factor factor{.kind = Cause::ACCESS_WIDTH,
+                .tag = "aligned-local",
+                .summary = absl::StrCat("The __local arrays of ", pair.slow.name,
+                                        " are not aligned, so it reads them value by value, where ",
+                                        pair.fast.name, " reads several values at once."),
+                .fix = absl::StrCat("write ", kAligned, " after __local")};
+  const auto edit = [&](v1::VariantPlan& plan) {
+    return Replace(plan, Part::kBodies, R"(\b((?:__)?local)\s[\w\s]+\[)",
+                   [&](const Match& word) { return absl::StrCat(word.text, " ", kAligned); });
+  };
+  if (Edit(pair, edit, factor)) factors.push_back(std::move(factor));
 }
 
 void AddRestrict(const Pair& pair, std::vector<Factor>& factors) {
@@ -213,20 +212,20 @@ void AddRestrict(const Pair& pair, std::vector<Factor>& factors) {
 }
 
 void AddLaunchBounds(const Pair& pair, std::vector<Factor>& factors) {
-  if (pair.slow.resources().registers() >= pair.fast.resources().registers()) return;
-  v1::VariantPlan plan = pair.slow.plan;
-  const std::vector<Match> changed =
-      Replace(plan, Part::kSignatures, R"(\b(__(?:launch_bounds|maxnreg)__\s*\([^()]*\)))",
-              [](const Match&) { return ""; });
-  if (changed.empty()) return;
-  factors.push_back(
-      {.kind = Cause::REGISTERS,
-       .tag = "unbounded",
-       .summary = absl::StrCat(changed[0].text, " leaves ", pair.slow.name, " ",
-                               pair.slow.resources().registers(), " registers a thread; ",
-                               pair.fast.name, " uses ", pair.fast.resources().registers(), "."),
-       .fix = absl::StrCat("remove ", changed[0].text, " at ", Places(changed)),
-       .slow = std::move(plan)});
+  const uint32_t ours = pair.slow.resources().registers();
+  const uint32_t theirs = pair.fast.resources().registers();
+  if (ours >= theirs) return;
+  Factor factor{
+      .kind = Cause::REGISTERS,
+      .tag = "unbounded",
+      .summary = absl::StrCat("Its launch bounds leave ", pair.slow.name, " ", ours,
+                              " registers a thread; ", pair.fast.name, " uses ", theirs, "."),
+      .fix = "remove the launch bounds"};
+  const auto edit = [](v1::VariantPlan& plan) {
+    return Replace(plan, Part::kSignatures, R"(\b(__(?:launch_bounds|maxnreg)__\s*\([^()]*\)))",
+                   [](const Match&) { return ""; });
+  };
+  if (Edit(pair, edit, factor)) factors.push_back(std::move(factor));
 }
 
 }  // namespace

@@ -108,13 +108,17 @@ absl::Status ToOpenCl(v1::VariantPlan& plan, std::string& ptx) {
       ReplaceAll(parameter, R"(\.[ub]64\s+(\.ptr\s+(\.global\s+)?\.align\s+\d+)?)",
                  ".u64 .ptr .global .align 1 ");
   });
-  uint32_t shared = 1;
+  std::set<uint32_t> sizes;
   for (auto* launches : {plan.mutable_setup(), plan.mutable_launches()}) {
     for (v1::LaunchPlan& launch : *launches) {
-      shared = std::max(shared, launch.geometry().dynamic_shared_bytes());
+      sizes.insert(launch.geometry().dynamic_shared_bytes());
       launch.mutable_geometry()->clear_dynamic_shared_bytes();
     }
   }
+  sizes.erase(0);
+  // The largest for all would cost the others occupancy, and look like the runtime's fault.
+  if (sizes.size() > 1) return absl::UnavailableError("its launches differ in shared_bytes");
+  const uint32_t shared = sizes.empty() ? 1 : *sizes.begin();
   ReplaceAll(ptx, R"(\.extern\s+(\.shared\s[^;\[]*)\[\])", absl::StrCat("\\1[", shared, "]"));
   return absl::OkStatus();
 }

@@ -24,10 +24,12 @@ constexpr int kMostRounds = 4;
 constexpr double kTie = 0.05;
 
 std::string Closes(const v1::Experiment& experiment) {
-  return absl::StrCat("With that changed, the gap goes from ",
-                      FormatRatio(experiment.ratio_before()), " to ",
-                      FormatRatio(experiment.ratio()), experiment.note().empty() ? "" : ", but ",
-                      experiment.note(), ".");
+  return absl::StrCat(
+      "With that changed, the gap goes from ", FormatRatio(experiment.ratio_before()), " to ",
+      FormatRatio(experiment.ratio()), experiment.note().empty() ? "" : ", but ", experiment.note(),
+      ".",
+      experiment.ratio() < 0.9 ? " That gains more than the gap, so it may hide other causes."
+                               : "");
 }
 
 // The best change is kept and the others are tried again on top of it, so that shares add up and a
@@ -62,6 +64,7 @@ class Investigation {
   // Whether what is left of the gap needs a cause.
   bool Open() const {
     const double least = lab_.traits().process_factor * (left_ >= 0.1 ? 1.03 : 1.1);
+    if (!lab_.cancelled().ok()) return false;
     return causes_.empty() || (ratio_ > least && (ratio_ - 1) * pair_.fast.seen.median_ns() >
                                                      lab_.traits().resolution_ns);
   }
@@ -179,12 +182,18 @@ class Investigation {
   void Conclude() {
     std::vector<Cause> suspects = Suspects(pair_, lab_.device());
     std::erase_if(suspects, [&](const Cause& cause) { return Refuted(cause); });
-    // Nearly every other cause brings more instructions with it.
-    if (suspects.size() > 1 && suspects.back().kind() == Cause::INSTRUCTION_COUNT)
-      suspects.pop_back();
     const std::vector<Factor> factors = BlindFactors(pair_);
     const std::vector<Trial> trials = Try(pair_, factors, lab_);
     const std::optional<size_t> best = Best(trials);
+    // The gap has moved while the launches stayed as they were.
+    std::erase_if(suspects, [&](const Cause& cause) {
+      return best && (cause.kind() == Cause::GEOMETRY || cause.kind() == Cause::RUNTIME);
+    });
+    // Nearly every other cause brings more instructions with it. That tells the kind only where
+    // the one change is all that sets the two programs apart.
+    const bool all = factors.size() == 1 && pair_.has_one_source();
+    if (all && suspects.size() > 1 && suspects.back().kind() == Cause::INSTRUCTION_COUNT)
+      suspects.pop_back();
     Cause& cause =
         causes_.emplace_back(left_, suspects.empty() ? Unexplained() : suspects[0]).second;
     if (!best) return;
@@ -194,7 +203,7 @@ class Investigation {
     cause.set_fix(factors[*best].fix);
     cause.set_evidence(absl::StrCat(Closes(trial.record), " ", cause.evidence()));
     // The experiment proves the fix. It proves a kind only where the evidence allows no other.
-    if (suspects.size() != 1) return;
+    if (suspects.size() != 1 || (!all && cause.kind() != Cause::INSTRUCTION_COUNT)) return;
     Confirm(trial.closed, trial.record.ratio());
     if (Open()) causes_.emplace_back(left_, Unexplained());
   }

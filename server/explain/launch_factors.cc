@@ -1,4 +1,7 @@
+#include <re2/re2.h>
+
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -55,6 +58,19 @@ void SetGroup(const Sizes& group, v1::LaunchPlan& launch) {
   *geometry.mutable_group() = group;
 }
 
+// Whether a define sizes a group's memory, or is a factor of the group's index. One that merely has
+// the same value may be anything.
+bool SizesGroup(const Subject& subject, const std::string& name) {
+  const std::string word = absl::StrCat(R"(\b()", RE2::QuoteMeta(name), R"()\b)");
+  const char* const index = R"((?:blockIdx\s*\.\s*\w|get_group_id\s*\(\s*\d\s*\)))";
+  return std::ranges::any_of(
+      std::array{absl::StrCat(R"(\b(?:__shared__|__local|local)\s[^;(=]*\[[^;]*?)", word),
+                 absl::StrCat(R"(\breqd_work_group_size\s*\([^)]*?)", word),
+                 absl::StrCat(index, R"(\s*\*\s*)", word),
+                 absl::StrCat(word, R"(\s*\*\s*)", index)},
+      [&](const std::string& use) { return !Find(subject.plan, Part::kAll, use).empty(); });
+}
+
 // A define that holds a group's size must change with it. Returns what was changed, for the fix.
 std::string FollowGroup(const Subject& from, const Subject& to, v1::VariantPlan& plan) {
   const auto names_group = [](const Subject& subject, const std::string& value) {
@@ -67,7 +83,7 @@ std::string FollowGroup(const Subject& from, const Subject& to, v1::VariantPlan&
   for (const auto& [name, value] : std::map<std::string, std::string>(
            to.program().defines().begin(), to.program().defines().end())) {
     if (!defines.contains(name) || defines[name] == value || !names_group(from, defines[name]) ||
-        !names_group(to, value))
+        !names_group(to, value) || !SizesGroup(from, name))
       continue;
     defines[name] = value;
     absl::StrAppend(&changes, " and the define ", name, " = ", value);
@@ -119,6 +135,9 @@ std::optional<Factor> TakeLaunches(const Pair& pair, bool threads) {
                  ? absl::StrCat("launch ", changed.name, " with ", keys)
                  : absl::StrCat("give ", changed.name, " the ", threads ? "launches" : "groups",
                                 " of ", model.name, ", such as ", keys, " for ", record.kernel())};
+  // Where only one has a loop, its threads may take the other's work by turns.
+  factor.needs_outputs = threads && Find(pair.slow.plan, Part::kBodies, kLoop).size() !=
+                                        Find(pair.fast.plan, Part::kBodies, kLoop).size();
   (reverse ? factor.fast : factor.slow) = std::move(plan);
   return factor;
 }

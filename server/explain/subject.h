@@ -35,6 +35,10 @@ struct Pair {
   // Whether both have PTX.
   bool has_ptx() const { return slow.kernel().has_ptx() && fast.kernel().has_ptx(); }
 
+  bool has_one_source() const {
+    return slow.program().source().content() == fast.program().source().content();
+  }
+
   Subject slow;
   Subject fast;
 };

@@ -37,7 +37,11 @@ class Judge {
     trial.record.set_kind(factor_.kind);
     trial.record.set_change(ValidUtf8(factor_.fix));
     trial.record.set_ratio_before(Between(kSlow, kFast).value);
-    // A control counts only where it works and gains.
+    if (factor_.control && fast != kFast && !Flaw(rerun_, fast).empty()) {
+      trial.record.set_note(absl::StrCat("in ", pair_.fast.name, ", ", Flaw(rerun_, fast)));
+      return trial;
+    }
+    // A control counts only where it does the same work and gains.
     if (factor_.control && (!Objection(fast).empty() || !Gains(kFast, fast))) fast = kFast;
     for (const int index : {kSlow, kFast, slow, fast}) {
       trial.record.set_note(Objection(index));
@@ -78,12 +82,20 @@ class Judge {
     return Agree(rerun_, kSlow, index) || Agree(rerun_, kFast, index);
   }
 
+  double Nans(int index) const {
+    double nans = 0;
+    for (const v1::Output& output : rerun_.variants(index).outputs()) nans += output.nans();
+    return nans;
+  }
+
   std::string Objection(int index) const {
     if (std::string flaw = Flaw(rerun_, index); !flaw.empty() || index <= kFast) return flaw;
     const bool precision =
         factor_.kind == v1::Cause::MATH_PRECISION || factor_.kind == v1::Cause::DOUBLE_PRECISION;
     if (!precision && !SameOutputs(index))
       return "it changes the outputs, so it is no longer the same work";
+    if (!SameOutputs(index) && Nans(index) > std::max(Nans(kSlow), Nans(kFast)))
+      return "it turns outputs into NaN";
     if (factor_.needs_outputs &&
         rerun_.comparisons(index - 1).outputs() == v1::Comparison::UNCHECKED)
       return "no output shows that it still does the same work";

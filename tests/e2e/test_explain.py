@@ -55,3 +55,17 @@ def test_a_variant_that_does_not_build_is_reported_as_by_run(user, tmp_path):
     done = explain(user, tmp_path, Side("cl", "oops"), steps(100))
     assert done.status == 2
     assert "a.cl:4" in done.out
+
+
+def test_a_define_that_only_equals_the_group_is_not_blamed_on_the_launch(user, tmp_path):
+    slow = steps(1024, "launch = { group = [1024] }")
+    done = explain(user, tmp_path, slow, steps(64, "launch = { group = [64] }"), "--json")
+    assert named(done.comparison) == "UNEXPLAINED?"
+    assert done.comparison["causes"][0]["fix"] == "define STEPS as 64 in a"
+
+
+def test_a_group_that_cannot_change_is_not_confirmed_by_a_define(user, tmp_path):
+    slow = steps(4000, "launch = { group = [32] }")
+    slow.top = "__attribute__((reqd_work_group_size(32, 1, 1)))"
+    done = explain(user, tmp_path, slow, steps(100), "--json")
+    assert named(done.comparison) == "UNEXPLAINED?"

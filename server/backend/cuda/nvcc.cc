@@ -92,7 +92,7 @@ absl::StatusOr<std::string> Execute(const std::vector<std::string>& command,
   environment["TMPDIR"] = folder;
   ASSIGN_OR_RETURN(const Finished done, RunToEnd(command, environment, size_t{4} << 20));
   const int status = done.wait_status;
-  const std::string text = WithColonLines(done.output);
+  std::string text = WithColonLines(done.output);
   if (status == 0) return text;
   if (RE2::PartialMatch(text, "Failed to preprocess host compiler|unsupported GNU version"))
     return absl::UnavailableError(

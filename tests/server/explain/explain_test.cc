@@ -25,7 +25,25 @@ v1::Result Recorded(const std::string& name) {
   return result;
 }
 
-// Explains the recorded result anew. Each plan gets the recorded rerun of the same variants.
+// What a rerun holds of the plan's variants, if it has them all and is of the same sort.
+std::optional<v1::Result> PartFor(const v1::Plan& plan, const v1::Result& rerun) {
+  const bool profile = rerun.variants(0).status() == v1::VariantResult::SKIPPED;
+  if (profile == (plan.purpose() == v1::Plan::RERUN)) return std::nullopt;
+  v1::Result part;
+  *part.mutable_conditions() = rerun.conditions();
+  for (const v1::VariantPlan& variant : plan.variants()) {
+    const auto found =
+        std::ranges::find(rerun.variants(), variant.outcome().name(), &v1::VariantResult::name);
+    const auto index = static_cast<int>(found - rerun.variants().begin());
+    if (found == rerun.variants().end() || (index == 0) != part.variants().empty())
+      return std::nullopt;
+    *part.add_variants() = *found;
+    if (index > 0) *part.add_comparisons() = rerun.comparisons(index - 1);
+  }
+  return part;
+}
+
+// Explains the recorded result anew.
 v1::Comparison Replay(const v1::Result& recorded) {
   v1::Result result = recorded;
   result.clear_reruns();
@@ -36,12 +54,8 @@ v1::Comparison Replay(const v1::Result& recorded) {
     variant.mutable_evidence()->set_ptx("not recorded");
   }
   const auto run = [&](v1::Plan& plan, const std::string&) -> absl::StatusOr<v1::Result> {
-    const auto name = [](const v1::VariantPlan& variant) { return variant.outcome().name(); };
     for (const v1::Result& rerun : recorded.reruns()) {
-      const bool profile = rerun.variants(0).status() == v1::VariantResult::SKIPPED;
-      if (profile == (plan.purpose() != v1::Plan::RERUN) &&
-          std::ranges::equal(plan.variants(), rerun.variants(), {}, name, &v1::VariantResult::name))
-        return rerun;
+      if (std::optional<v1::Result> part = PartFor(plan, rerun)) return *std::move(part);
     }
     return absl::UnavailableError("not recorded");
   };
