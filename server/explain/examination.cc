@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "common/api.h"
@@ -20,6 +21,21 @@ using Specimen = std::pair<Subject*, v1::VariantPlan>;
 
 v1::Evidence& EvidenceOf(Subject* subject) { return *subject->seen.mutable_evidence(); }
 
+// From the comparisons with the first variant, if both have a ratio. Those go round by round, so
+// the host's drift cancels, which scatters the times of launch-bound pipelines by 20%.
+std::optional<Ratio> PairedRatio(const v1::Result& rerun, int one, int other) {
+  double logarithm = 0;
+  double error = 0;
+  for (const auto& [index, sign] : {std::pair{one, 1}, {other, -1}}) {
+    if (index == 0) continue;
+    const v1::Comparison& comparison = rerun.comparisons(index - 1);
+    if (!comparison.has_ratio()) return std::nullopt;
+    logarithm += sign * std::log(comparison.ratio());
+    error = std::hypot(error, std::log(comparison.ratio_high() / comparison.ratio_low()) / 2);
+  }
+  return Ratio{std::exp(logarithm), std::exp(logarithm) * error};
+}
+
 void Judge(const v1::Result& rerun, int home, int abroad, const TimerTraits& traits,
            v1::Crossover& crossover) {
   crossover.set_obstacle(Flaw(rerun, abroad));
@@ -27,7 +43,8 @@ void Judge(const v1::Result& rerun, int home, int abroad, const TimerTraits& tra
   if (crossover.obstacle().empty() && !Agree(rerun, home, abroad))
     crossover.set_obstacle("its outputs differ under the other API");
   if (!crossover.obstacle().empty()) return;
-  const Ratio ratio = RatioOf(rerun.variants(abroad), rerun.variants(home), traits);
+  const Ratio ratio = PairedRatio(rerun, abroad, home)
+                          .value_or(RatioOf(rerun.variants(abroad), rerun.variants(home), traits));
   crossover.set_ratio(ratio.value);
   crossover.set_ratio_error(ratio.error);
   crossover.set_faithful(std::abs(ratio.value - 1) * rerun.variants(home).median_ns() <=

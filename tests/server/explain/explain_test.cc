@@ -78,7 +78,9 @@ v1::Comparison ReplayWith(const std::string& name, const std::string& variant,
   int changed = 0;
   for (v1::Result& rerun : *recorded.mutable_reruns()) {
     for (int index = 0; index < rerun.variants_size(); ++index) {
-      if (rerun.variants(index).name() != variant) continue;
+      if (rerun.variants(index).name() != variant ||
+          rerun.variants(index).status() != v1::VariantResult::OK)
+        continue;
       change(rerun, index);
       ++changed;
     }
