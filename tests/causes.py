@@ -215,7 +215,16 @@ def without_defaults(value: object) -> object:
         return [without_defaults(item) for item in value]
     if not isinstance(value, dict):
         return value
-    unused = ("samples_ns", "blocks", "rounds", "environment", "build_log", "flags", "elapsed")
+    unused: tuple[str, ...] = (
+        "samples_ns",
+        "blocks",
+        "rounds",
+        "environment",
+        "build_log",
+        "flags",
+        "elapsed",
+    )
+    unused += ("nvrtc", "nvcc", "uuid")
     return {
         key: without_defaults(item)
         for key, item in value.items()

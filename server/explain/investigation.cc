@@ -145,6 +145,9 @@ class Investigation {
   // Each direction that could be tried must show it.
   void BlameRuntime() {
     const auto& [slow, fast] = pair_;
+    // Where the host sets the pace, the gap itself differs from one loop to the next.
+    if (slow.home_ns > 0 && fast.home_ns > 0 && WaitsForHost(slow.seen))
+      ratio_ = std::min(ratio_, slow.home_ns / fast.home_ns);
     double ratio = 0;
     std::string evidence;
     for (const Subject* subject : {&slow, &fast}) {
@@ -174,6 +177,10 @@ class Investigation {
   // A difference that was taken away to no effect is not a cause. Other experiments reach only some
   // forms of their kind.
   bool Refuted(const Cause& cause) const {
+    // The crossover has closed all that it can.
+    if (cause.kind() == Cause::RUNTIME)
+      return std::ranges::contains(causes_, Cause::RUNTIME,
+                                   [](const Ranked& one) { return one.second.kind(); });
     return tested_.contains(cause.kind()) &&
            (cause.kind() == Cause::GEOMETRY || cause.kind() == Cause::MATH_PRECISION ||
             cause.kind() == Cause::INDEX_WIDTH);

@@ -26,6 +26,7 @@ struct Subject {
   v1::VariantPlan plan;  // Its outcome has a name that tells the changes.
   v1::VariantResult seen;
   int focus = 0;
+  double home_ns = 0;  // Its time in the loop that measured its crossover; 0 without one.
 };
 
 struct Pair {
