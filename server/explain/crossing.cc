@@ -151,8 +151,7 @@ absl::StatusOr<v1::VariantPlan> Cross(const Subject& subject) {
     if (!std::ranges::contains(program.kernels(), symbol)) program.add_kernels(symbol);
   }
   for (const std::string& flag : limit)
-    program.add_options(
-        absl::StrCat(to_cuda ? "" : "-cl-nv", "-maxrregcount", flag.substr(flag.rfind('='))));
+    program.add_options(RegisterLimit(outcome.api(), ValueOf(flag)));
   RETURN_IF_ERROR(to_cuda ? ToCuda(plan, ptx) : ToOpenCl(plan, ptx));
   program.mutable_source()->set_name("its PTX");
   program.mutable_source()->set_format(v1::Source::PTX);

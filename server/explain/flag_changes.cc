@@ -14,6 +14,12 @@ Flags FlagsOf(const Subject& subject, const std::string& kind) {
 
 std::string Join(const Flags& flags) { return absl::StrJoin(flags, " "); }
 
+std::string ValueOf(const std::string& flag) { return flag.substr(flag.rfind('=') + 1); }
+
+std::string RegisterLimit(v1::Api api, const std::string& most) {
+  return absl::StrCat(api == v1::CUDA ? "" : "-cl-nv", "-maxrregcount=", most);
+}
+
 v1::VariantPlan With(const Subject& subject, const Flags& removed, const Flags& added) {
   v1::VariantPlan plan = subject.plan;
   plan.mutable_program()->clear_options();

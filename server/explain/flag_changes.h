@@ -14,6 +14,12 @@ Flags FlagsOf(const Subject& subject, const std::string& kind);
 
 std::string Join(const Flags& flags);
 
+// What follows a flag's last "=".
+std::string ValueOf(const std::string& flag);
+
+// The flag that allows `most` registers a thread.
+std::string RegisterLimit(v1::Api api, const std::string& most);
+
 v1::VariantPlan With(const Subject& subject, const Flags& removed, const Flags& added);
 
 // A factor that changes the slow one's flags.

@@ -34,12 +34,7 @@ void AddRegisters(const Pair& pair, std::vector<Factor>& factors) {
   const auto& [slow, fast] = pair;
   const Flags ours = FlagsOf(slow, flags::kRegisterLimit);
   const Flags theirs = FlagsOf(fast, flags::kRegisterLimit);
-  const auto limit = [](const Flags& flags) {
-    return flags.empty() ? "" : flags.back().substr(flags.back().rfind('=') + 1);
-  };
-  const auto flag = [&](const std::string& most) {
-    return absl::StrCat(slow.api() == v1::CUDA ? "" : "-cl-nv", "-maxrregcount=", most);
-  };
+  const auto limit = [](const Flags& flags) { return flags.empty() ? "" : ValueOf(flags.back()); };
   const uint32_t used = slow.resources().registers();
   const uint32_t enough = fast.resources().registers();
   if (!ours.empty() && used <= enough && limit(ours) != limit(theirs)) {
@@ -50,13 +45,13 @@ void AddRegisters(const Pair& pair, std::vector<Factor>& factors) {
             Join(ours), " leaves ", slow.name, " too few registers",
             spills > 0 ? absl::StrCat(", so each thread spills ", spills, " bytes to memory") : "",
             "; ", fast.name, " uses ", enough, "."),
-        ours, theirs.empty() ? Flags() : Flags{flag(limit(theirs))}));
+        ours, theirs.empty() ? Flags() : Flags{RegisterLimit(slow.api(), limit(theirs))}));
   } else if (enough > 0 && used > std::max(enough, kFreeRegisters)) {
     Factor& factor = factors.emplace_back(
         Change(pair, Cause::REGISTERS, "registers",
                absl::StrCat(slow.name, " uses ", used, " registers a thread and ", fast.name, " ",
                             enough, ", so fewer of its threads run at once."),
-               ours, {flag(absl::StrCat(std::max(enough, kFreeRegisters)))}));
+               ours, {RegisterLimit(slow.api(), absl::StrCat(std::max(enough, kFreeRegisters)))}));
     factor.figure = [](const Subject& subject) {
       return std::max(subject.resources().registers(), kFreeRegisters);
     };

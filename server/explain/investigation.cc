@@ -69,14 +69,13 @@ class Investigation {
                                                      lab_.traits().resolution_ns);
   }
 
-  Cause& Add(Cause::Kind kind, const std::string& summary, const std::string& fix,
-             const std::string& evidence) {
+  void Add(Cause::Kind kind, const std::string& summary, const std::string& fix,
+           const std::string& evidence) {
     Cause& cause = causes_.emplace_back(left_, Cause()).second;
     cause.set_kind(kind);
     cause.set_summary(summary);
     cause.set_fix(fix);
     cause.set_evidence(evidence);
-    return cause;
   }
 
   // Of the cause that was added last.

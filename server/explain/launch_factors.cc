@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/launch_text.h"
+#include "common/spelling.h"
 #include "common/stats/verdict.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -80,8 +81,8 @@ std::string FollowGroup(const Subject& from, const Subject& to, v1::VariantPlan&
   };
   std::string changes;
   auto& defines = *plan.mutable_program()->mutable_defines();
-  for (const auto& [name, value] : std::map<std::string, std::string>(
-           to.program().defines().begin(), to.program().defines().end())) {
+  for (const std::string& name : Keys(to.program().defines())) {
+    const std::string& value = to.program().defines().at(name);
     if (!defines.contains(name) || defines[name] == value || !names_group(from, defines[name]) ||
         !names_group(to, value) || !SizesGroup(from, name))
       continue;
@@ -188,7 +189,8 @@ void AddSwappedAxes(const Pair& pair, std::vector<Factor>& factors) {
       .slow = std::move(slow->first),
       .control = true,
       .needs_outputs = true});
-  if (auto fast = SwapAxes(pair.fast); fast && !counted) factor.fast = std::move(fast->first);
+  if (counted) return;
+  if (auto fast = SwapAxes(pair.fast)) factor.fast = std::move(fast->first);
 }
 
 bool ThreadsDiffer(const Pair& pair) {

@@ -61,6 +61,9 @@ class Reading {
     return More(count) && (ours_.*count)() - (theirs_.*count)() > part * ours_.instructions();
   }
 
+  bool MoreStack() const { return Weighs(&Counters::stack_requests, 0.005); }
+  bool MoreAtomics() const { return Weighs(&Counters::atomics, 0.002); }
+
   bool MoreInPtx(uint32_t (Mix::*count)() const) const {
     return pair_.has_ptx() && pair_.slow.InPtx(count) > 2 * pair_.fast.InPtx(count);
   }
@@ -87,9 +90,7 @@ class Reading {
   void Stack() {
     const v1::Resources& ours = pair_.slow.resources();
     const v1::Resources& theirs = pair_.fast.resources();
-    if (counted_ ? !Weighs(&Counters::stack_requests, 0.005)
-                 : ours.stack_bytes() <= 2 * theirs.stack_bytes())
-      return;
+    if (counted_ ? !MoreStack() : ours.stack_bytes() <= 2 * theirs.stack_bytes()) return;
     if (ours.spill_store_bytes() > theirs.spill_store_bytes()) {
       return Add(Cause::REGISTERS, "$slow runs out of registers, and spills values to memory.",
                  "keep fewer values alive at once, or allow $slow more registers");
@@ -102,7 +103,7 @@ class Reading {
   }
 
   void Atomics() {
-    if (counted_ ? !Weighs(&Counters::atomics, 0.002) : !MoreInPtx(&Mix::atomics)) return;
+    if (counted_ ? !MoreAtomics() : !MoreInPtx(&Mix::atomics)) return;
     Add(Cause::ATOMICS,
         "$slow executes more atomic operations than $fast, and those on one address wait for each "
         "other.",
@@ -162,9 +163,8 @@ class Reading {
     } else if (Weighs(&Counters::bank_conflicts, 0.05) && Fills(&Counters::l1_ns)) {
       Add(Cause::ACCESS_PATTERN,
           "In $slow the threads of a warp meet in the same banks of shared memory, and take turns.",
-          "pad the shared array's rows by one element", R"(\b(__shared__|__local|local)\b)");
-    } else if (traffic && !Weighs(&Counters::atomics, 0.002) &&
-               !Weighs(&Counters::stack_requests, 0.005)) {
+          "pad the shared array's rows by one element", kSharedMemory);
+    } else if (traffic && !MoreAtomics() && !MoreStack()) {
       Add(Cause::ACCESS_PATTERN,
           "$slow touches memory in an order that its caches serve worse, so more data moves.",
           "walk through the data in the order that $fast does", kThreadIndex);
@@ -172,7 +172,7 @@ class Reading {
                ours_.shared_requests() > 2 * theirs_.shared_requests()) {
       Add(Cause::LOCAL_MEMORY,
           "$slow passes data through shared memory where $fast keeps it in registers.",
-          "keep the values in variables, as $fast does", R"(\b(__shared__|__local|local)\b)");
+          "keep the values in variables, as $fast does", kSharedMemory);
     }
   }
 
@@ -190,7 +190,7 @@ class Reading {
       } else {
         Add(Cause::LOCAL_MEMORY,
             "$slow takes more shared memory than $fast, so fewer of its groups run at once.",
-            "make its shared arrays smaller", R"(\b(__shared__|__local|local)\b)");
+            "make its shared arrays smaller", kSharedMemory);
       }
     }
   }
@@ -216,6 +216,7 @@ class Reading {
     }
   }
 
+  static constexpr const char* kSharedMemory = R"(\b(__shared__|__local|local)\b)";
   static constexpr const char* kThreadIndex = R"(\b(threadIdx|get_(?:global|local)_id)\b)";
 
   const Pair& pair_;
