@@ -38,6 +38,12 @@ std::string FormatCount(double count) {
   return text;
 }
 
+std::string FormatRate(double rate) {
+  return rate < 100 ? absl::StrFormat("%.3g", rate) : FormatCount(rate);
+}
+
+std::string FormatShare(double share) { return absl::StrFormat("%.0f%%", 100 * share); }
+
 std::string FormatParameter(double value) {
   size_t unit = 0;
   constexpr std::array kUnits = {"", "Ki", "Mi", "Gi"};

@@ -21,6 +21,12 @@ std::string FormatBytes(double bytes);
 // "40,000".
 std::string FormatCount(double count);
 
+// "3,467", or "12.5" below a hundred.
+std::string FormatRate(double rate);
+
+// "72%".
+std::string FormatShare(double share);
+
 // A number as --set reads it: "64Mi", "50000", "0.25".
 std::string FormatParameter(double value);
 

@@ -8,6 +8,7 @@
 #include "client/report/start_summary.h"
 #include "client/report/table.h"
 #include "common/spelling.h"
+#include "common/stats/rates.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -15,17 +16,13 @@ namespace gpucmp {
 namespace {
 
 // Billions in a second, where the time is long enough to divide by.
-std::string Rate(double amount, double ns) {
-  if (amount == 0 || ns == 0) return "";
-  const double rate = amount / ns;
-  return rate < 100 ? absl::StrFormat("%.3g", rate) : FormatCount(rate);
+std::string Billions(double amount, double ns) {
+  return amount == 0 || ns == 0 ? "" : FormatRate(amount / ns);
 }
 
 Row TimeRow(const v1::Result& result, const v1::VariantResult& variant) {
-  const double ns =
-      variant.median_ns() > result.conditions().resolution_ns() ? variant.median_ns() : 0;
-  const double peak = result.device().peak_bytes_per_s();
-  const bool share = ns > 0 && peak > 0 && variant.work_bytes() > 0;
+  const double ns = ResolvedNs(result, variant);
+  const std::optional<Rate> rate = RateOf(result, variant);
   std::optional<uint32_t> registers;
   uint32_t spills = 0;
   for (const v1::LaunchRecord& launch : variant.launches()) {
@@ -38,9 +35,11 @@ Row TimeRow(const v1::Result& result, const v1::VariantResult& variant) {
           ns < 10e3 ? absl::StrCat("±", FormatDuration(variant.error_ns()))
                     : absl::StrFormat("±%.2f%%", 100 * variant.error_ns() / ns),
           FormatCount(variant.samples_ns_size()),
-          Rate(variant.work_bytes(), ns),
-          share ? absl::StrFormat("%.0f%%", 100 * 1e9 * variant.work_bytes() / ns / peak) : "",
-          Rate(variant.work_flops(), ns),
+          rate && variant.work_steps() > 0 ? FormatDuration(rate->value) : "",
+          Billions(variant.work_bytes(), ns),
+          Billions(variant.work_flops(), ns),
+          Billions(variant.work_operations(), ns),
+          rate && rate->share ? FormatShare(*rate->share) : "",
           registers ? absl::StrCat(*registers) : "",
           spills > 0 ? FormatBytes(spills) : "",
           variant.api() == v1::CUDA ? variant.compiler() : ""};
@@ -86,8 +85,8 @@ std::string Heading(const v1::Result& result, const std::vector<std::string>& va
 std::string RenderSummary(const v1::Result& result, std::optional<double> threshold) {
   std::string text =
       Heading(result) + Paragraph(Answers(result)) + Paragraph(Notes(result, threshold));
-  std::vector<Row> times = {{"", "median", "error", "samples", "GB/s", "of peak", "GFLOP/s",
-                             "registers", "spills", "compiler"}};
+  std::vector<Row> times = {{"", "median", "error", "samples", "a step", "GB/s", "GFLOP/s", "Gop/s",
+                             "of peak", "registers", "spills", "compiler"}};
   std::vector<Row> costs = {{"left out", "context", "build", "1st launch", "upload", "download",
                              "per launch", "timer floor"}};
   std::vector<Row> shares = {{"", "kernel", "launches", "share"}};

@@ -1,4 +1,5 @@
 gpucmp_library(gpucmp_stats
-  SOURCES disturbance.cc estimate.cc starts.cc stopping.cc summary.cc sweep.cc timer.cc verdict.cc
+  SOURCES disturbance.cc estimate.cc rates.cc starts.cc stopping.cc summary.cc sweep.cc timer.cc
+    verdict.cc
   PUBLIC gpucmp_common
   PRIVATE Boost::headers)
