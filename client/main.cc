@@ -48,7 +48,8 @@ void AddCertsOptions(CLI::App& certs, CertsOptions& options) {
 
 void AddRunOptions(CLI::App& run, Options& options) {
   const auto add = OptionsOf(run);
-  add("JOB", options.jobs, "", "Job files, or names of built-in jobs")->required();
+  add("JOB", options.jobs, "", "Job files, .suite files, or names of built-in jobs and suites")
+      ->required();
   add("--set", options.set, "NAME=VALUE", "Override a parameter, as in n=1e6 or n=64Mi");
   add("--sweep", options.sweeps, "NAME=VALUES",
       "Sweep a parameter: n=1Ki..64Mi doubles, n=8..64+8 adds, n=3,5,9 lists; may be repeated");
@@ -72,14 +73,15 @@ void AddRunOptions(CLI::App& run, Options& options) {
 
 void AddInitOptions(CLI::App& init, Options& options) {
   const auto add = OptionsOf(init);
-  add("SOURCE", options.init.sources, "", "A .cu, .cl, .ptx or .cubin file for each variant")
-      ->required();
+  add("SOURCE", options.init.sources, "", "A .cu, .cl, .ptx or .cubin file for each variant");
   add("--kernel", options.init.kernels, "NAME",
       "Only this kernel; give it once, or once for each source");
   add("-D,--define", options.init.defines, "NAME[=VALUE]",
       "A macro that the sources need; may be repeated");
   add("-I,--include-dir", options.init.include_dirs, "FOLDER",
       "Where their headers are; may be repeated");
+  add("--from", options.init.from, "JOB", "Copy a built-in job out instead, to edit it")
+      ->excludes("SOURCE", "--kernel", "--define", "--include-dir");
   add("-o,--output", options.output, "FILE", "The job file to write (job.toml)");
 }
 

@@ -39,6 +39,10 @@ inline bool Profiles(const v1::Plan& plan) {
   return plan.purpose() == v1::Plan::DISASSEMBLE || plan.purpose() == v1::Plan::COUNT;
 }
 
+inline bool Transfers(const v1::Probe& probe) {
+  return probe.kind() == v1::Probe::UPLOAD || probe.kind() == v1::Probe::DOWNLOAD;
+}
+
 // Whether nothing has yet ruled the variant out.
 inline bool Runnable(const v1::VariantResult& variant) {
   return variant.status() == v1::VariantResult::STATUS_UNSPECIFIED;

@@ -108,6 +108,7 @@ TABLE = """float t[16];
   float v = 0;
   for (int j = 0; j < 16; ++j) v += t[j];
   y[i] = v;"""
+LOOK_UP = chain("v = v * 0.5f + t[(i + 33 * s) % 256]", steps=2048)
 QUARTER = 'threads = ["n / 4"]\ngroup = [256]'
 QUADS = "((__global float4*)y)[i] = ((__global const float4*)x)[i];"
 LARGE = 1 << 24
@@ -137,6 +138,12 @@ PAIRS = {
         "LOCAL_MEMORY?",
         Side("cu", TABLE.replace("INDEX", "(j + n) & 15")),
         Side("cl", TABLE.replace("INDEX", "j")),
+    ),
+    "constant": Pair(
+        "LOCAL_MEMORY",
+        Side("cu", LOOK_UP, 'launch = { symbols = { t = "x" } }', "__constant__ float t[8192];"),
+        Side("cl", LOOK_UP, top="#define t x"),
+        n=8192,
     ),
     "unrolling": Pair(
         "UNROLLING",

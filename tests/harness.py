@@ -158,5 +158,6 @@ def with_variants(job: Path, folder: Path, *variants: str) -> Path:
 
 
 def source(job: Path, extension: str) -> str:
-    """The `source` line for the job's kernel in one API."""
-    return f'source = "{next(job.parent.glob("*." + extension))}"'
+    """The lines that name the job's kernel in one API. A built-in has one source for both."""
+    file = next(job.parent.glob("*." + extension), job.parent / "kernel.cl")
+    return f'source = "{file}"\napi = "{"cuda" if extension == "cu" else "opencl"}"'

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "client/report/answer.h"
 #include "client/report/console.h"
+#include "client/report/suite_summary.h"
 #include "client/report/summary.h"
 #include "client/report/sweep_summary.h"
 #include "common/stats/sweep.h"
@@ -18,6 +19,7 @@ void Collector::Add(const std::vector<std::string>& words, v1::Result result) {
   const v1::Result& added = *part.add_results() = std::move(result);
   Keep(part);
   if (!settings_.swept.empty() && (settings_.json || !added.settings().explain())) return;
+  if (!settings_.json && settings_.suite) return;
   if (!settings_.json) return Show(RenderSummary(added, settings_.threshold));
   for (const std::string& note : Notes(added, settings_.threshold))
     Note(absl::StrCat(added.job(), ": ", note));
@@ -57,7 +59,11 @@ void Collector::EndJob() {
 Exit Collector::Finish() {
   ShowProgress("");
   if (settings_.file && saving_.ok()) saving_ = settings_.file->Finish(run_);
-  if (settings_.json) printing_.Update(Print(ToJson(run_)));
+  if (settings_.json) {
+    printing_.Update(Print(ToJson(run_)));
+  } else if (settings_.suite) {
+    Show(RenderSuite(run_, settings_.threshold));
+  }
   const auto tell = [](const std::optional<OutputFiles>& files, const char* noun) {
     if (files)
       Note(absl::StrCat("saved ", Plural(files->count(), noun), " in ", files->folder().string()));

@@ -18,6 +18,7 @@ class Collector {
     bool json = false;
     std::optional<double> threshold;
     std::vector<std::string> swept;  // The parameters.
+    bool suite = false;              // One table at the end stands for all results.
     std::optional<RunFile> file;
     std::optional<OutputFiles> outputs;
     std::optional<OutputFiles> code;

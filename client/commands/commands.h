@@ -22,6 +22,7 @@ struct CertsOptions {
 
 struct InitOptions {
   std::vector<std::string> sources;
+  std::string from;
   std::vector<std::string> kernels;
   std::vector<std::string> defines;
   std::vector<std::string> include_dirs;

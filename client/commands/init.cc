@@ -12,6 +12,7 @@
 #include "client/init/listing.h"
 #include "client/report/console.h"
 #include "common/api.h"
+#include "common/job/builtins.h"
 #include "common/job/expression.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -96,6 +97,30 @@ absl::Status WriteNew(const fs::path& path, const std::string& text) {
   return error;
 }
 
+void SayHowToRun(const fs::path& job_file, absl::string_view first) {
+  Note(absl::StrCat("wrote ", job_file.string(), "; ", first, ", then: gpucmp run ",
+                    job_file.has_extension() || job_file.has_parent_path() ? "" : "./",
+                    job_file.string()));
+}
+
+// A header that an earlier copy has left is the same file, and so is no obstacle.
+absl::StatusOr<Exit> CopyBuiltin(const std::string& name, const fs::path& job_file) {
+  ASSIGN_OR_RETURN(const auto files, CopyOfBuiltin(name));
+  std::map<fs::path, std::string> missing;
+  for (const auto& [file, text] : files) {
+    const fs::path path = file == "job.toml" ? job_file : job_file.parent_path() / file;
+    if (ReadFile(path, text.size()).value_or("") == text) continue;
+    if (std::error_code ignored;
+        exists(symlink_status(path, ignored)) || !missing.emplace(path, text).second) {
+      return absl::InvalidArgumentError(
+          path.string() + " exists, and stays as it is; name a job file in another folder with -o");
+    }
+  }
+  for (const auto& [path, text] : missing) RETURN_IF_ERROR(WriteNew(path, text));
+  SayHowToRun(job_file, "edit it or the sources beside it");
+  return Exit::kOk;
+}
+
 }  // namespace
 
 absl::StatusOr<Exit> InitCommand(const Options& options) {
@@ -104,6 +129,10 @@ absl::StatusOr<Exit> InitCommand(const Options& options) {
   if (exists(symlink_status(job_file, ignored))) return Exists(job_file);
   if (job_file.has_parent_path() && !is_directory(job_file.parent_path(), ignored))
     return absl::InvalidArgumentError("-o: there is no folder " + job_file.parent_path().string());
+  if (!options.init.from.empty()) return CopyBuiltin(ValidUtf8(options.init.from), job_file);
+  if (options.init.sources.empty())
+    return absl::InvalidArgumentError(
+        "name a source for each variant, or a built-in job with --from");
   ASSIGN_OR_RETURN(const BuildSettings settings, ReadSettings(options.init, job_file));
   ASSIGN_OR_RETURN(std::vector<Listing> listings, NameSources(options.init, job_file));
   const FileReader read = ReaderWithin(BoundsOf(job_file, options));
@@ -120,9 +149,7 @@ absl::StatusOr<Exit> InitCommand(const Options& options) {
   const std::string text = JobText(draft, settings);
   RETURN_IF_ERROR(WriteNew(job_file, text));
   RETURN_IF_ERROR(Print(text));
-  Note(absl::StrCat("wrote ", job_file.string(), "; check its guesses, then: gpucmp run ",
-                    job_file.has_extension() || job_file.has_parent_path() ? "" : "./",
-                    job_file.string()));
+  SayHowToRun(job_file, "check its guesses");
   return Exit::kOk;
 }
 

@@ -5,6 +5,7 @@
 #include "client/report/console.h"
 #include "client/report/run_file.h"
 #include "client/report/table.h"
+#include "common/job/builtins.h"
 #include "common/spelling.h"
 #include "common/status_macros.h"
 
@@ -13,14 +14,10 @@ namespace {
 
 std::string RenderJobs(const v1::ListJobsResponse& response) {
   std::vector<Row> rows = {{"job", "parameters", ""}};
-  for (const v1::Job& job : response.jobs()) {
-    const std::string params =
-        absl::StrJoin(Keys(job.params()), " ", [&](std::string* out, const std::string& name) {
-          absl::StrAppend(out, name, "=", job.params().at(name).text());
-        });
-    rows.push_back({job.name(), params, job.description()});
-  }
-  return RenderTable(rows, 3);
+  for (const v1::Job& job : response.jobs())
+    rows.push_back({job.name(), absl::StrJoin(Keys(job.params()), " "), job.description()});
+  return absl::StrCat(RenderTable(rows, 3),
+                      "\n  Suites: ", absl::StrJoin(Keys(BuiltinSuites()), ", "), "\n");
 }
 
 }  // namespace

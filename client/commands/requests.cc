@@ -10,6 +10,7 @@
 #include "common/job/job_file.h"
 #include "common/job/limits.h"
 #include "common/job/number.h"
+#include "common/job/suite.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -17,10 +18,9 @@
 namespace gpucmp {
 namespace {
 
-// A bare word is always a built-in job, so that a command means the same in every folder.
 absl::Status SetJob(const std::string& name, const Options& options, Submission& submission) {
   v1::BenchmarkRequest& request = submission.request;
-  if (name.find_first_of("./") == std::string::npos) {
+  if (IsBuiltinName(name)) {
     request.set_builtin(ValidUtf8(name));
     return absl::OkStatus();
   }
@@ -82,8 +82,11 @@ absl::StatusOr<v1::BenchmarkRequest> RequestWithoutJob(const Options& options) {
 absl::StatusOr<std::vector<Submission>> MakeSubmissions(const Options& options) {
   ASSIGN_OR_RETURN(const v1::BenchmarkRequest shared, RequestWithoutJob(options));
   std::vector<Submission> submissions;
-  for (const std::string& job : options.jobs)
-    RETURN_IF_ERROR(SetJob(job, options, submissions.emplace_back(Submission{shared, {}})));
+  for (const std::string& entry : options.jobs) {
+    ASSIGN_OR_RETURN(const std::vector<std::string> jobs, JobsOf(entry));
+    for (const std::string& job : jobs)
+      RETURN_IF_ERROR(SetJob(job, options, submissions.emplace_back(Submission{shared, {}})));
+  }
   return submissions;
 }
 

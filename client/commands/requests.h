@@ -18,7 +18,7 @@ struct Submission {
 // What the command line says of every job.
 absl::StatusOr<v1::BenchmarkRequest> RequestWithoutJob(const Options& options);
 
-// One for each job of the command line, with its files read.
+// One for each job of the command line and of its suites, with its files read.
 absl::StatusOr<std::vector<Submission>> MakeSubmissions(const Options& options);
 
 // "3%" as 0.03; nothing for empty text.

@@ -9,6 +9,7 @@
 #include "client/farm/daemon.h"
 #include "client/farm/interrupt.h"
 #include "client/report/console.h"
+#include "common/job/suite.h"
 #include "common/job/sweep_points.h"
 #include "common/spelling.h"
 #include "common/status_macros.h"
@@ -110,6 +111,7 @@ std::vector<std::filesystem::path> InputsOf(const Options& options,
                                             const std::vector<Submission>& submissions) {
   std::vector<std::filesystem::path> inputs(options.jobs.begin(), options.jobs.end());
   for (const Submission& submission : submissions) {
+    if (submission.request.has_job()) inputs.emplace_back(submission.request.job().file());
     for (const InputFile& file : submission.files) inputs.push_back(file.path);
     for (const v1::Variant& variant : submission.request.job().variants())
       inputs.emplace_back(variant.source().name());
@@ -146,6 +148,8 @@ absl::StatusOr<Exit> RunCommand(const Options& options) {
   ASSIGN_OR_RETURN(settings.threshold, ParseThreshold(options.threshold));
   ASSIGN_OR_RETURN(const std::vector<Point> points, ParseSweeps(options.sweeps));
   settings.swept = Keys(points[0]);
+  settings.suite = std::ranges::any_of(options.jobs, IsSuite) && settings.swept.empty() &&
+                   !options.explain && !options.cold;
   ASSIGN_OR_RETURN(const std::vector<Submission> submissions, MakeSubmissions(options));
   for (const std::string& name : settings.swept) {
     if (submissions[0].request.set().contains(name))

@@ -59,7 +59,8 @@ std::string Times(const v1::Result& result, const Comparison& comparison) {
   }
 }
 
-std::string Outputs(const Comparison& comparison) {
+std::string Outputs(const v1::Result& result, const Comparison& comparison) {
+  if (result.definition().has_probe() && comparison.outputs() == Comparison::UNCHECKED) return "";
   const std::string& detail = comparison.outputs_detail();
   if (comparison.outputs() == Comparison::DIFFERENT) return absl::StrCat("\n", detail, ".");
   if (comparison.outputs() == Comparison::UNCHECKED)
@@ -129,7 +130,7 @@ std::vector<std::string> Answers(const v1::Result& result) {
     if (BothRan(result, comparison)) {
       const std::string hint =
           result.settings().explain() ? Why(result, comparison) : Hint(result, comparison);
-      answers.push_back(absl::StrCat(Times(result, comparison), Outputs(comparison),
+      answers.push_back(absl::StrCat(Times(result, comparison), Outputs(result, comparison),
                                      hint.empty() ? "" : "\n", hint));
     }
   }
@@ -147,6 +148,7 @@ std::vector<std::string> Answers(const v1::Result& result) {
 }
 
 std::vector<std::string> Notes(const v1::Result& result, std::optional<double> threshold) {
+  const bool probe = result.definition().has_probe();
   std::vector<std::string> notes;
   for (const VariantResult& variant : result.variants()) {
     if (variant.status() != VariantResult::OK) {
@@ -158,7 +160,7 @@ std::vector<std::string> Notes(const v1::Result& result, std::optional<double> t
           variant.name(), " has options that do not affect device code, and were set aside: ",
           absl::StrJoin(variant.unused_flags(), " ")));
     }
-    if (WaitsForHost(variant)) {
+    if (WaitsForHost(variant) && !probe) {
       notes.push_back(
           variant.name() +
           " has launches so short that its time is mostly that of making them, not of its kernels");
@@ -172,7 +174,7 @@ std::vector<std::string> Notes(const v1::Result& result, std::optional<double> t
   if (conditions.state() == v1::Conditions::DISTURBED) {
     notes.push_back(absl::StrCat("Do not rely on these times: ", conditions.detail(),
                                  "; run again when the device is free"));
-  } else if (!result.rounds().empty() && !conditions.precise()) {
+  } else if (!result.rounds().empty() && !conditions.precise() && !probe) {
     notes.emplace_back("Time was up before the times were precise; --max-time allows more");
   }
   if (conditions.in_turn()) {
@@ -184,7 +186,7 @@ std::vector<std::string> Notes(const v1::Result& result, std::optional<double> t
     notes.push_back(absl::StrCat("Other programs were using ", conditions.foreign_load_percent(),
                                  "% of the GPU when this was measured anyway"));
   } else if (conditions.state() == v1::Conditions::UNKNOWN && !result.rounds().empty() &&
-             result.device().kind() == v1::Device::GPU) {
+             result.device().kind() == v1::Device::GPU && !probe) {
     notes.emplace_back("This GPU's clocks and throttling could not be read");
   }
   if (threshold) AddThresholdNotes(result, *threshold, notes);

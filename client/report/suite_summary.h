@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "client/report/table.h"
@@ -13,5 +15,8 @@ namespace gpucmp {
 std::vector<Row> SuiteRows(std::span<const v1::Result* const> results);
 
 inline constexpr size_t kSuiteTextColumns = 2;
+
+// For each device: that table, and then what is wrong with any result.
+std::string RenderSuite(const v1::Run& run, std::optional<double> threshold);
 
 }  // namespace gpucmp

@@ -69,17 +69,20 @@ void AddShareRows(const v1::VariantResult& variant, std::vector<Row>& rows) {
 
 }  // namespace
 
+std::string Where(const v1::Result& result) {
+  const bool gpu = result.device().kind() == v1::Device::GPU;
+  return absl::StrCat("on ", result.host(), ": ", result.device().name(), gpu ? "" : " (CPU)",
+                      ", driver ", result.device().driver(),
+                      gpu && result.settings().cache() == v1::Settings::WARM ? ", warm cache" : "");
+}
+
 std::string Heading(const v1::Result& result, const std::vector<std::string>& varying) {
   std::string heading = result.job();
   for (const std::string& name : Keys(result.params())) {
     if (std::ranges::contains(varying, name)) continue;
     absl::StrAppend(&heading, "  ", name, "=", FormatParameter(result.params().at(name)));
   }
-  const bool gpu = result.device().kind() == v1::Device::GPU;
-  return absl::StrCat(heading, "  on ", result.host(), ": ", result.device().name(),
-                      gpu ? "" : " (CPU)", ", driver ", result.device().driver(),
-                      gpu && result.settings().cache() == v1::Settings::WARM ? ", warm cache" : "",
-                      "\n");
+  return absl::StrCat(heading, "  ", Where(result), "\n");
 }
 
 std::string RenderSummary(const v1::Result& result, std::optional<double> threshold) {
@@ -93,14 +96,15 @@ std::string RenderSummary(const v1::Result& result, std::optional<double> thresh
   for (const v1::VariantResult& variant : result.variants()) {
     if (variant.status() != v1::VariantResult::OK) continue;
     times.push_back(TimeRow(result, variant));
+    if (result.definition().has_probe()) continue;
     costs.push_back(CostRow(variant));
     AddShareRows(variant, shares);
   }
   if (times.size() == 1) return text;
-  return absl::StrCat(text, "\n", RenderTable(times, 1),
-                      shares.size() > 1 ? "\n" + RenderTable(shares, 2) : "", "\n",
-                      RenderTable(costs, 1), RenderStarts(result, "fresh process"),
-                      RenderPlainTimes(result), RenderExperiments(result), RenderEvidence(result));
+  return absl::StrCat(
+      text, "\n", RenderTable(times, 1), shares.size() > 1 ? "\n" + RenderTable(shares, 2) : "",
+      costs.size() > 1 ? "\n" + RenderTable(costs, 1) : "", RenderStarts(result, "fresh process"),
+      RenderPlainTimes(result), RenderExperiments(result), RenderEvidence(result));
 }
 
 }  // namespace gpucmp

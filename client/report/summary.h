@@ -8,6 +8,9 @@
 
 namespace gpucmp {
 
+// Such as "on gpu01: NVIDIA H200, driver 580.178.04".
+std::string Where(const v1::Result& result);
+
 // A line with the job, the device, and the parameters apart from `varying`.
 std::string Heading(const v1::Result& result, const std::vector<std::string>& varying = {});
 

@@ -57,6 +57,7 @@ class Search {
     };
     for (const fs::path& folder : searched) cover(folder);
     for (const auto& entry : files_) cover(entry.first);
+    for (const fs::path& folder : passed_) cover(folder);
     for (const fs::path& folder : searched)
       headers.add_include_dirs(ValidUtf8(folder.lexically_relative(root).string()));
     for (const auto& [path, content] : files_) {
@@ -86,6 +87,8 @@ class Search {
         RETURN_IF_ERROR(Scan(path, files_[Normal(path)] = *std::move(content)));
       }
       used_.insert(folder);
+      fs::path way = folder;
+      for (const fs::path& step : fs::path(name)) passed_.insert(Normal(way /= step));
       break;
     }
     return absl::OkStatus();
@@ -95,6 +98,7 @@ class Search {
   const FileReader& read_;
   std::map<fs::path, std::string> files_;
   std::set<fs::path> used_;
+  std::set<fs::path> passed_;  // A name may leave a folder by ".." and come back into it.
   std::set<std::pair<fs::path, std::string>> asked_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "common/job/data_table.h"
 #include "common/job/headers.h"
@@ -162,6 +163,42 @@ void ReadVariants(const TableReader& root, const std::filesystem::path& folder,
   }
 }
 
+void ReadVersion(const TableReader& root, v1::Job& job) {
+  const std::optional<v1::Expression> given = root.Expression("version");
+  uint32_t version = 0;
+  if (given && !absl::SimpleAtoi(given->text(), &version))
+    root.Fail("version", "a version is a whole number, such as 2");
+  job.set_version(version);
+}
+
+void ReadProbe(const TableReader& root, v1::Job& job) {
+  using Probe = v1::Probe;
+  const auto [kind, pinned] = root.Choice<std::pair<Probe::Kind, bool>>(
+      "probe", {{"launch", {Probe::LAUNCH, false}},
+                {"upload", {Probe::UPLOAD, false}},
+                {"download", {Probe::DOWNLOAD, false}},
+                {"pinned-upload", {Probe::UPLOAD, true}},
+                {"pinned-download", {Probe::DOWNLOAD, true}},
+                {"build", {Probe::BUILD, false}},
+                {"start", {Probe::START, false}}});
+  if (kind == Probe::KIND_UNSPECIFIED) return;
+  job.mutable_probe()->set_kind(kind);
+  job.mutable_probe()->set_pinned(pinned);
+}
+
+void ReadWork(const TableReader& table, v1::Job& job) {
+  table.Allow({"bytes", "flops", "operations", "steps", "limit"});
+  for (const auto& [key, amount] : {std::pair{"bytes", &v1::Work::mutable_bytes},
+                                    {"flops", &v1::Work::mutable_flops},
+                                    {"operations", &v1::Work::mutable_operations},
+                                    {"steps", &v1::Work::mutable_steps}}) {
+    if (auto given = table.Expression(key)) *(job.mutable_work()->*amount)() = *given;
+  }
+  if (table.Has("limit"))
+    job.mutable_work()->set_limit(
+        table.Word("limit", {"memory", "local", "fp32", "fp64", "int32", "special", "none"}));
+}
+
 absl::StatusOr<toml::table> ParseToml(const std::string& text, const std::string& file) {
   if (absl::StrContains(text, '\0')) {
     return absl::InvalidArgumentError(
@@ -202,10 +239,12 @@ absl::StatusOr<v1::Job> LoadJobFile(const std::filesystem::path& path, const Fil
 
   absl::Status problem;
   const TableReader root(document, "", job.file(), &problem);
-  root.Allow(
-      {"name", "description", "params", "data", "launch", "defines", "work", "setup", "variants"});
+  root.Allow({"name", "description", "version", "probe", "params", "data", "launch", "defines",
+              "work", "setup", "variants"});
   job.set_name(root.Has("name") ? root.String("name") : ValidUtf8(path.stem().string()));
   job.set_description(root.String("description"));
+  ReadVersion(root, job);
+  ReadProbe(root, job);
   ReadExpressionMap(root.Table("params"), *job.mutable_params());
   const TableReader all_data = root.Table("data");
   for (const std::string& name : all_data.Keys()) {
@@ -213,10 +252,7 @@ absl::StatusOr<v1::Job> LoadJobFile(const std::filesystem::path& path, const Fil
     data.set_name(name);
     ReadData(all_data.Table(name), path.parent_path(), data);
   }
-  const TableReader work = root.Table("work");
-  work.Allow({"bytes", "flops"});
-  if (auto bytes = work.Expression("bytes")) *job.mutable_work()->mutable_bytes() = *bytes;
-  if (auto flops = work.Expression("flops")) *job.mutable_work()->mutable_flops() = *flops;
+  ReadWork(root.Table("work"), job);
   ReadVariants(root, path.parent_path(), read, job);
   RETURN_IF_ERROR(problem);
   return job;

@@ -23,10 +23,13 @@ inline constexpr int kArgumentsInRun = 1 << 20;
 inline constexpr int kFields = 64;
 inline constexpr size_t kStructBytes = 4096;
 inline constexpr int kSweepPoints = 1024;
+inline constexpr size_t kSuiteEntries = 1024;
 inline constexpr int kArguments = 256;
 inline constexpr int kDefines = 256;
 inline constexpr size_t kDataFiles = 256;
 inline constexpr int kHeaders = 256;
+// A transfer takes as much of the host's memory for each variant.
+inline constexpr size_t kProbeBytes = size_t{1} << 30;
 
 // Of data files and outputs, which travel in pieces.
 inline constexpr size_t kChunkBytes = size_t{1} << 20;

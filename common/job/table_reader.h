@@ -38,7 +38,9 @@ class TableReader {
   std::optional<v1::Expression> Expression(const std::string& key) const;
   // A list of expressions; one alone counts as a list.
   std::vector<v1::Expression> Expressions(const std::string& key) const;
-  // The value for one of the words in `choices`, in any case.
+  // One of the words in `choices`, written in any case.
+  std::string Word(const std::string& key, const std::vector<std::string>& choices) const;
+  // The value for such a word.
   template <typename Value>
   Value Choice(const std::string& key, const std::map<std::string, Value>& choices) const {
     const auto found = choices.find(Word(key, gpucmp::Keys(choices)));
@@ -54,7 +56,6 @@ class TableReader {
   std::string Name(const std::string& key = "") const;
 
  private:
-  std::string Word(const std::string& key, const std::vector<std::string>& choices) const;
   std::optional<v1::Expression> ToExpression(const std::string& key, const toml::node& node) const;
 
   const toml::table* table_;

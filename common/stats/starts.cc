@@ -4,6 +4,7 @@
 #include <cmath>
 #include <vector>
 
+#include "common/stats/summary.h"
 #include "common/stats/verdict.h"
 
 namespace gpucmp {
@@ -27,6 +28,26 @@ double TotalNs(const v1::Start& start) {
 std::optional<v1::Start> TypicalStart(const v1::VariantResult& variant, bool cached) {
   const std::vector<v1::Start> starts = Sorted(variant, cached);
   return starts.empty() ? std::nullopt : std::optional(starts[starts.size() / 2]);
+}
+
+void SampleStarts(v1::Result& result) {
+  result.clear_rounds();
+  for (int round = 0; round < kStartsOfEachKind; ++round) result.add_rounds();
+  for (v1::VariantResult& variant : *result.mutable_variants()) {
+    variant.clear_blocks();
+    for (const v1::Start& start : variant.starts()) {
+      if (start.cached()) continue;
+      v1::Block& block = *variant.add_blocks();
+      block.add_raw_ns(TotalNs(start));
+      block.add_floor_ns(0);
+    }
+    if (variant.status() != v1::VariantResult::OK || !variant.blocks().empty()) continue;
+    variant.set_status(v1::VariantResult::UNAVAILABLE);
+    variant.set_message("its start could not be timed");
+    variant.clear_samples_ns();
+    variant.clear_median_ns();
+  }
+  Summarize(result);
 }
 
 void SetBreakEven(v1::Result& result) {

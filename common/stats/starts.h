@@ -19,6 +19,9 @@ double TotalNs(const v1::Start& start);
 // Of the variant's starts with or without the disk caches, the one whose total is the median.
 std::optional<v1::Start> TypicalStart(const v1::VariantResult& variant, bool cached);
 
+// Makes the starts without the disk caches the result's samples, in place of the kernels' runs.
+void SampleStarts(v1::Result& result);
+
 // Sets the break-even of each comparison that has a winner.
 void SetBreakEven(v1::Result& result);
 

@@ -1,4 +1,6 @@
-__kernel void copy(__global const float* from, __global float* to, uint n) {
-  uint i = get_global_id(0);
+#include "../common/portable.h"
+
+KERNEL void copy(IN(float) from, OUT(float) to, uint n) {
+  uint i = INDEX;
   if (i < n) to[i] = from[i];
 }

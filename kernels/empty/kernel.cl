@@ -1,1 +1,3 @@
-__kernel void empty() {}
+#include "../common/portable.h"
+
+KERNEL void empty() {}

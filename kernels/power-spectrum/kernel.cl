@@ -1,6 +1,8 @@
-__kernel void power_spectrum(__global const float2* spectrum, __global float* power, uint n) {
-  uint i = get_global_id(0);
+#include "../common/portable.h"
+
+KERNEL void power_spectrum(IN(float2) spectrum, OUT(float) power, uint n) {
+  uint i = INDEX;
   if (i >= n) return;
   float2 z = spectrum[i];
-  power[i] = z.x * z.x + z.y * z.y;
+  power[i] = fma(z.x, z.x, z.y * z.y);
 }

@@ -1,4 +1,6 @@
-__kernel void vector_add(__global const float* a, __global const float* b, __global float* sum, uint n) {
-  uint i = get_global_id(0);
+#include "../common/portable.h"
+
+KERNEL void vector_add(IN(float) a, IN(float) b, OUT(float) sum, uint n) {
+  uint i = INDEX;
   if (i < n) sum[i] = a[i] + b[i];
 }

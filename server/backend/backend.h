@@ -1,8 +1,8 @@
 // All that gpucmp asks of an API. Everything else is written once above this interface, so the
 // APIs cannot be treated differently by accident.
 //
-// A backend and what it made belong to one thread. Memory and kernels must not outlive their
-// backend, nor a view its memory.
+// A backend and what it made belong to one thread. Memory of either side and kernels must not
+// outlive their backend, nor a view its memory.
 #pragma once
 
 #include <cstddef>
@@ -20,9 +20,6 @@
 #include "gpucmp/v1/worker.pb.h"
 
 namespace gpucmp {
-
-// The size of a backend's page-locked host memory.
-inline constexpr size_t kStagingBytes = size_t{16} << 20;
 
 // Bytes on the device.
 class Memory {
@@ -97,16 +94,14 @@ class Backend {
   virtual absl::StatusOr<Program> Build(const v1::ProgramSource& source,
                                         const v1::ProgramImage* earlier) = 0;
 
-  // The image alone, where the compiler needs no context. Any thread may call this.
-  virtual absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& /*source*/) const {
-    return absl::UnimplementedError("only Build() compiles this");
-  }
+  // The image alone. Any thread may call this.
+  virtual absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& source) const = 0;
 
   // Fails with ResourceExhausted when the device's memory is full.
   virtual absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t bytes) = 0;
 
-  // Host memory that the device copies to and from at full speed; the same on every call.
-  virtual absl::StatusOr<std::span<std::byte>> Staging() = 0;
+  // Page-locked host memory, which the device copies to and from at full speed.
+  virtual absl::StatusOr<std::shared_ptr<std::byte>> Pin(size_t bytes) = 0;
 
   // Queues `before` and then `timed`, and waits. Returns what the device's timer reads for `timed`
   // as a whole, in nanoseconds; 0 if it is empty. InvalidArgument means that the driver refused a

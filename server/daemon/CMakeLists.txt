@@ -3,12 +3,10 @@ add_subdirectory(device)
 add_subdirectory(planner)
 
 gpucmp_library(gpucmp_daemon
-  SOURCES audit.cc builtins.cc configuration.cc data_store.cc device_selection.cc health.cc
+  SOURCES audit.cc configuration.cc data_store.cc device_selection.cc health.cc
     node.cc request_check.cc survey.cc unknown_fields.cc
   PUBLIC gpucmp_access gpucmp_device gpucmp_planner
   PRIVATE gpucmp_sandbox gpucmp_tls)
-file(GLOB_RECURSE builtin_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/kernels/*)
-gpucmp_embed(gpucmp_daemon BuiltinFiles ${PROJECT_SOURCE_DIR}/kernels ${builtin_files})
 
 # The few files that include gRPC belong to the program, so the rest builds and is tested without it.
 gpucmp_program(gpucmpd bin gpucmp_daemon gpucmp_rpc CLI11::CLI11)

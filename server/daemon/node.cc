@@ -6,12 +6,12 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/job/builtins.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "common/version.h"
-#include "server/daemon/builtins.h"
 #include "server/daemon/device_selection.h"
 #include "server/daemon/planner/planner.h"
 #include "server/daemon/planner/toolkits.h"

@@ -9,9 +9,9 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "common/job/builtins.h"
 #include "common/status_macros.h"
 #include "common/text.h"
-#include "server/daemon/builtins.h"
 #include "server/daemon/outbox.h"
 #include "server/daemon/unknown_fields.h"
 

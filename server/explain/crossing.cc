@@ -66,14 +66,17 @@ absl::Status ToCuda(v1::VariantPlan& plan, std::string& ptx) {
   bool constants = false;
   std::vector<std::string> locals;
   ChangeParameters(plan, ptx, [&](std::string& parameter, const v1::Value& value) {
-    constants |= absl::StrContains(parameter, ".const");
+    constants |= absl::StrReplaceAll({{".const", ".global"}}, &parameter) > 0;
     if (!value.has_local_bytes()) return;
     ReplaceAll(parameter, R"(\.ptr\s+\.shared\s+(\.align\s+\d+)?)", "");
     std::string name;
     RE2::PartialMatch(parameter, RE2(R"(([\w$]+)\s*$)", RE2::Latin1), &name);
     locals.push_back(RE2::QuoteMeta(name));
   });
-  if (constants) return absl::UnavailableError("CUDA has no __constant pointers");
+  if (constants) {
+    // CUDA has no such pointers, and OpenCL's driver too reads them as global memory.
+    ptx = absl::StrReplaceAll(ptx, {{"ld.const", "ld.global.nc"}, {".const", ".global"}});
+  }
   if (!locals.empty()) {
     ReplaceAll(
         ptx, R"((\.address_size\s+64))",

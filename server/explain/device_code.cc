@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "common/hash.h"
 #include "common/text.h"
 
 namespace gpucmp {
@@ -16,11 +19,15 @@ namespace {
 using Text = re2::StringPiece;
 using Span = std::pair<size_t, size_t>;
 
-constexpr const char* kDirective = R"((?m)^[ \t]*(#(?:\\\r?\n|[^\n])*))";
+const RE2& Latin1(const char* pattern) { return *new RE2(pattern, RE2::Latin1); }
+
+const RE2& Directive() {
+  static const RE2& directive = Latin1(R"((?m)^[ \t]*(#(?:\\\r?\n|[^\n])*))");
+  return directive;
+}
 
 // Where each match has the pattern's group.
-std::vector<Span> Spans(const std::string& text, const std::string& pattern) {
-  const RE2 compiled(pattern, RE2::Latin1);
+std::vector<Span> Spans(const std::string& text, const RE2& compiled) {
   std::vector<Span> spans;
   std::array<Text, 2> groups;
   for (size_t from = 0;
@@ -49,9 +56,9 @@ size_t PastClosing(std::string_view text, size_t from, char open, char close) {
 
 // `from` is just past a "for".
 bool IsInnerLoop(const std::string& code, size_t from) {
-  static const RE2* const loop = new RE2(R"(\b(?:for|while)\b)", RE2::Latin1);
+  static const RE2& loop = Latin1(R"(\b(?:for|while)\b)");
   Text next;
-  if (!loop->Match(code, from, code.size(), RE2::UNANCHORED, &next, 1)) return true;
+  if (!loop.Match(code, from, code.size(), RE2::UNANCHORED, &next, 1)) return true;
   const std::string_view before(code.data(), next.data() - code.data());
   const size_t end = before.find_first_of(";{", PastClosing(before, from, '(', ')'));
   return end != std::string::npos &&
@@ -78,7 +85,7 @@ void ShowFunctions(const v1::VariantPlan& plan, Part part, File& file) {
   const RE2 function(R"(\)[\w\s]*$)", RE2::Latin1);
   const RE2 mark(plan.outcome().api() == v1::CUDA ? R"(\b__device__\b)" : R"(\b(__)?kernel\b)",
                  RE2::Latin1);
-  const std::string bare = Blank(file.code, Spans(file.code, kDirective));
+  const std::string bare = Blank(file.code, Spans(file.code, Directive()));
   for (size_t start = 0, at = 0; (at = bare.find_first_of("{};", start)) != std::string::npos;) {
     const Span head(std::exchange(start, at + 1), at);
     const Text header(&bare[head.first], at - head.first);
@@ -96,12 +103,13 @@ void ShowUsedMacros(std::vector<File>& files) {
   for (int pass = 0; pass < 2; ++pass) {
     std::set<std::string> words;
     for (const File& file : files) {
-      for (const auto& [begin, end] : Spans(file.view, R"((\w+))"))
-        words.insert(file.view.substr(begin, end - begin));
+      for (const absl::string_view word : absl::StrSplit(
+               file.view, absl::ByAnyChar(" \t\r\n\\#()[]{}<>+-*/%&|^~!?:;,.="), absl::SkipEmpty()))
+        words.emplace(word);
     }
     const RE2 define(R"(#\s*define\s+(\w+))", RE2::Latin1);
     for (File& file : files) {
-      for (const Span& span : Spans(file.code, kDirective)) {
+      for (const Span& span : Spans(file.code, Directive())) {
         Text line(&file.code[span.first], span.second - span.first);
         if (std::string name; RE2::Consume(&line, define, &name) && words.contains(name))
           file.Show(span);
@@ -111,14 +119,14 @@ void ShowUsedMacros(std::vector<File>& files) {
 }
 
 // The source first, then the headers.
-std::vector<File> FilesOf(const v1::VariantPlan& plan, Part part) {
+std::vector<File> Lex(const v1::VariantPlan& plan, Part part) {
   const v1::ProgramSource& program = plan.program();
   std::vector<File> files;
   if (program.source().format() != v1::Source::FORMAT_UNSPECIFIED) return files;
   const auto add = [&](const std::string& prefix, const v1::Source& source) {
     const std::string& text = source.content();
-    std::string code =
-        Blank(text, Spans(text, R"((?s)(/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*"|'\\?.'))"));
+    static const RE2& inert = Latin1(R"((?s)(/\*.*?\*/|//[^\n]*|"(?:[^"\\\n]|\\.)*"|'\\?.'))");
+    std::string code = Blank(text, Spans(text, inert));
     std::string view = part == Part::kAll ? code : Blank(text, {{0, text.size()}});
     files.push_back({prefix + source.name(), std::move(code), std::move(view)});
     if (part != Part::kAll) ShowFunctions(plan, part, files.back());
@@ -130,7 +138,22 @@ std::vector<File> FilesOf(const v1::VariantPlan& plan, Part part) {
   return files;
 }
 
-std::vector<std::pair<Span, Match>> MatchesIn(const File& file, const std::string& pattern) {
+// Each pattern looks at the same few programs, and lexing one takes far longer than searching it.
+const std::vector<File>& FilesOf(const v1::VariantPlan& plan, Part part) {
+  constexpr size_t kMostPrograms = 16;
+  thread_local std::map<std::pair<std::string, Part>, std::vector<File>> lexed;
+  const v1::ProgramSource& program = plan.program();
+  const std::pair key(
+      HashName(absl::StrCat(plan.outcome().api(), absl::StrJoin(program.kernels(), ";"),
+                            program.source().SerializeAsString(),
+                            program.headers().SerializeAsString())),
+      part);
+  if (lexed.contains(key)) return lexed[key];
+  if (lexed.size() == kMostPrograms) lexed.clear();
+  return lexed[key] = Lex(plan, part);
+}
+
+std::vector<std::pair<Span, Match>> MatchesIn(const File& file, const RE2& pattern) {
   std::vector<std::pair<Span, Match>> matches;
   size_t counted = 0;
   int64_t line = 1;
@@ -149,15 +172,17 @@ std::vector<std::pair<Span, Match>> MatchesIn(const File& file, const std::strin
 }  // namespace
 
 std::vector<Match> Find(const v1::VariantPlan& plan, Part part, const std::string& pattern) {
+  const RE2 compiled(pattern, RE2::Latin1);
   std::vector<Match> found;
   for (const File& file : FilesOf(plan, part)) {
-    for (auto& entry : MatchesIn(file, pattern)) found.push_back(std::move(entry.second));
+    for (auto& entry : MatchesIn(file, compiled)) found.push_back(std::move(entry.second));
   }
   return found;
 }
 
 std::vector<Match> Replace(v1::VariantPlan& plan, Part part, const std::string& pattern,
                            absl::FunctionRef<std::string(const Match&)> with) {
+  const RE2 compiled(pattern, RE2::Latin1);
   std::vector<Match> changed;
   int header = -1;
   for (const File& file : FilesOf(plan, part)) {
@@ -168,7 +193,7 @@ std::vector<Match> Replace(v1::VariantPlan& plan, Part part, const std::string& 
     ++header;
     std::string result;
     size_t copied = 0;
-    for (auto& [span, match] : MatchesIn(file, pattern)) {
+    for (auto& [span, match] : MatchesIn(file, compiled)) {
       const std::string text = with(match);
       if (text == match.text) continue;
       result.append(content, copied, span.first - copied);

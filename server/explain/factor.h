@@ -31,6 +31,7 @@ void AddFlagFactors(const Pair& pair, std::vector<Factor>& factors);
 void AddLaunchFactors(const Pair& pair, std::vector<Factor>& factors);
 void AddCodeFactors(const Pair& pair, std::vector<Factor>& factors);
 void AddLoopFactors(const Pair& pair, std::vector<Factor>& factors);
+void AddCacheFactors(const Pair& pair, std::vector<Factor>& factors);
 
 // Defines, compilers and flags whose names do not tell what they change. They have no kind.
 std::vector<Factor> BlindFactors(const Pair& pair);

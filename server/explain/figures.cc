@@ -56,7 +56,7 @@ class Figures {
   Figures& Sectors() {
     return Add(counted(), "sectors per request", [](const Subject& one) {
       const Counters& counters = one.seen.evidence().counters();
-      return absl::StrFormat("%.1f", counters.sectors() / std::max(counters.requests(), 1.0));
+      return absl::StrFormat("%.1f", SectorsPerRequest(counters));
     });
   }
 

@@ -55,6 +55,16 @@ void AddRegisters(const Pair& pair, std::vector<Factor>& factors) {
     factor.figure = [](const Subject& subject) {
       return std::max(subject.resources().registers(), kFreeRegisters);
     };
+  } else if (ours.empty() && used > 0 && enough > kFreeRegisters && enough >= used + 4) {
+    // Without a limit the assembler aims at a high occupancy. With one it uses what it is given.
+    Factor& factor = factors.emplace_back(Change(
+        pair, Cause::REGISTERS, "more-registers",
+        absl::StrCat("The assembler keeps ", slow.name, " to ", used, " registers a thread, where ",
+                     fast.name, " has ", enough, ", so it has fewer loads under way at once."),
+        {}, {RegisterLimit(slow.api(), absl::StrCat(enough))}));
+    factor.figure = [](const Subject& subject) {
+      return -static_cast<double>(subject.resources().registers());
+    };
   }
 }
 

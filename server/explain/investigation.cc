@@ -106,7 +106,8 @@ class Investigation {
   bool Experiment() {
     pair_.Focus();
     std::vector<Factor> factors;
-    for (const auto add : {AddFlagFactors, AddLaunchFactors, AddCodeFactors, AddLoopFactors})
+    for (const auto add :
+         {AddFlagFactors, AddLaunchFactors, AddCodeFactors, AddLoopFactors, AddCacheFactors})
       add(pair_, factors);
     std::erase_if(factors, [&](const Factor& factor) {
       return applied_.contains(factor.tag) || broken_.contains(factor.tag);
@@ -134,6 +135,8 @@ class Investigation {
   std::optional<double> Crossed(const Subject& subject) const {
     const v1::Crossover& crossover = subject.seen.evidence().crossover();
     if (crossover.ratio() == 0 || pair_.slow.api() == pair_.fast.api()) return std::nullopt;
+    // Its loads were rewritten for CUDA, so it is not the same code there.
+    if (subject.seen.evidence().ptx().contains(".ptr .const")) return std::nullopt;
     const double gain = &subject == &pair_.slow ? 1 / crossover.ratio() : crossover.ratio();
     // Moves() doubles the interval for a choice among several, and here is none.
     const bool moves = Moves({gain, gain * crossover.ratio_error() / crossover.ratio() / 2},

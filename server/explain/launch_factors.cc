@@ -74,20 +74,23 @@ bool SizesGroup(const Subject& subject, const std::string& name) {
 
 // A define that holds a group's size must change with it. Returns what was changed, for the fix.
 std::string FollowGroup(const Subject& from, const Subject& to, v1::VariantPlan& plan) {
-  const auto names_group = [](const Subject& subject, const std::string& value) {
-    const Sizes& group = subject.record().geometry().group();
-    return value == absl::StrCat(Product(group)) ||
-           std::ranges::contains(group, value, [](uint64_t side) { return absl::StrCat(side); });
-  };
+  const Sizes& before = from.record().geometry().group();
+  const Sizes& after = to.record().geometry().group();
+  std::map<std::string, uint64_t> sizes = {{absl::StrCat(Product(before)), Product(after)}};
+  for (int axis = 0; axis < std::min(before.size(), after.size()); ++axis)
+    sizes.emplace(absl::StrCat(before[axis]), after[axis]);
   std::string changes;
   auto& defines = *plan.mutable_program()->mutable_defines();
-  for (const std::string& name : Keys(to.program().defines())) {
-    const std::string& value = to.program().defines().at(name);
-    if (!defines.contains(name) || defines[name] == value || !names_group(from, defines[name]) ||
-        !names_group(to, value) || !SizesGroup(from, name))
-      continue;
-    defines[name] = value;
-    absl::StrAppend(&changes, " and the define ", name, " = ", value);
+  for (const std::string& name : after.empty() ? std::vector<std::string>() : Keys(defines)) {
+    if (!sizes.contains(defines[name]) || !SizesGroup(from, name)) continue;
+    // Where two sides are equal, only the other's own define tells which is meant.
+    const auto& theirs = to.program().defines();
+    const bool told = theirs.contains(name) &&
+                      std::ranges::contains(after, theirs.at(name),
+                                            [](uint64_t side) { return absl::StrCat(side); });
+    const std::string value = told ? theirs.at(name) : absl::StrCat(sizes[defines[name]]);
+    if (std::exchange(defines[name], value) != value)
+      absl::StrAppend(&changes, " and the define ", name, " = ", value);
   }
   return changes;
 }
@@ -171,8 +174,8 @@ std::optional<std::pair<v1::VariantPlan, std::string>> SwapAxes(const Subject& s
 }
 
 void AddSwappedAxes(const Pair& pair, std::vector<Factor>& factors) {
-  const double ours = pair.slow.seen.evidence().counters().sectors();
-  const double theirs = pair.fast.seen.evidence().counters().sectors();
+  const double ours = SectorsPerRequest(pair.slow.seen.evidence().counters());
+  const double theirs = SectorsPerRequest(pair.fast.seen.evidence().counters());
   const bool counted = ours > 0 && theirs > 0;
   // A tile in shared memory has the shape of the group, so this change mostly makes it fault.
   if (counted ? ours < 1.25 * theirs : pair.slow.kernel().ptx().shared_accesses() > 0) return;

@@ -53,6 +53,10 @@ double MeanWidth(const v1::InstructionMix& mix) {
   return count == 0 ? 0 : bytes / count;
 }
 
+double SectorsPerRequest(const v1::Counters& counters) {
+  return counters.sectors() / std::max(counters.requests(), 1.0);
+}
+
 uint32_t LoopWork(const v1::InstructionMix& mix) {
   uint32_t most = 0;
   for (const v1::InstructionMix::Loop& loop : mix.loops()) most = std::max(most, loop.work());

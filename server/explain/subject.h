@@ -47,6 +47,9 @@ struct Pair {
 // The mean bytes of a load or store of global memory; 0 without any.
 double MeanWidth(const v1::InstructionMix& mix);
 
+// 4 where a warp's loads and stores of floats merge, and 0 without counters.
+double SectorsPerRequest(const v1::Counters& counters);
+
 // The work in the largest loop; 0 without a loop.
 uint32_t LoopWork(const v1::InstructionMix& mix);
 

@@ -35,11 +35,12 @@ class Reading {
   std::vector<Cause> Suspects() {
     // Any two compilers differ by that much, and in too many ways to name one.
     if (gap_ns_ < 0.03 * pair_.fast.seen.median_ns()) return {};
-    if (WaitsForHost(pair_.slow.seen) && !LaunchesDiffer(pair_) &&
-        pair_.slow.seen.launch_overhead_ns() > 1.1 * pair_.fast.seen.launch_overhead_ns()) {
+    // Then nothing within its kernels sets its pace.
+    if (WaitsForHost(pair_.slow.seen) && !LaunchesDiffer(pair_)) {
       Add(Cause::RUNTIME,
           "$slow spends its time making launches, and each takes its driver longer.",
           "do more work in each launch, or join kernels");
+      return std::move(causes_);
     }
     Stack();
     Atomics();
@@ -148,13 +149,11 @@ class Reading {
                  "memory each time.",
                  "stage the data in shared memory, as $fast does");
     }
-    const auto spread = [](const Counters& one) {
-      return one.sectors() / std::max(one.requests(), 1.0);
-    };
     const bool traffic = More(&Counters::l2_sectors) && !requests &&
                          (Fills(&Counters::l2_ns) ||
                           DramNs(ours_, device_) - DramNs(theirs_, device_) > 0.3 * gap_ns_);
-    if (More(&Counters::sectors) && spread(ours_) > enough_ * spread(theirs_)) {
+    if (More(&Counters::sectors) &&
+        SectorsPerRequest(ours_) > enough_ * SectorsPerRequest(theirs_)) {
       Add(Cause::ACCESS_PATTERN,
           "In $slow neighbouring threads touch distant addresses, so their loads and stores cannot "
           "be merged.",

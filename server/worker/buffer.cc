@@ -107,7 +107,7 @@ Region Buffer::WideRegion() const {
 }
 
 absl::StatusOr<std::span<std::byte>> Buffer::Fetch(size_t offset, size_t size, size_t half) const {
-  ASSIGN_OR_RETURN(const std::span<std::byte> staging, runtime_.backend().Staging());
+  ASSIGN_OR_RETURN(const std::span<std::byte> staging, runtime_.Staging());
   const std::span<std::byte> chunk = staging.subspan(half * kStagingBytes / 2, size);
   RETURN_IF_ERROR(contents_->Download(offset, chunk));
   return chunk;

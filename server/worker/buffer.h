@@ -48,7 +48,7 @@ class Buffer {
   Region WideRegion() const;
   // The buffer without its guards, as kernels get it.
   Memory& contents() const { return *contents_; }
-  // Copies a part of it into the first or second half of its backend's staging memory.
+  // Copies a part of it into the first or second half of its runtime's staging memory.
   absl::StatusOr<std::span<std::byte>> Fetch(size_t offset, size_t size, size_t half = 0) const;
 
  private:

@@ -34,7 +34,7 @@ absl::StatusOr<double> Transfer(const Binding& binding, std::span<std::byte> sta
 absl::Status MeasureCosts(const Variant& variant) {
   Runtime& runtime = *variant.runtime;
   ASSIGN_OR_RETURN(const Binding binding, Bind(variant));
-  ASSIGN_OR_RETURN(const std::span<std::byte> staging, runtime.backend().Staging());
+  ASSIGN_OR_RETURN(const std::span<std::byte> staging, runtime.Staging());
   // A CPU's pages are mapped at first touch, which is no part of a transfer.
   RETURN_IF_ERROR(runtime.Run(binding.fill));
   v1::ColdCosts& cold = *variant.result->mutable_cold();

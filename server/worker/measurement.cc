@@ -12,6 +12,7 @@
 #include "server/worker/build.h"
 #include "server/worker/costs.h"
 #include "server/worker/evidence.h"
+#include "server/worker/probes.h"
 #include "server/worker/reference.h"
 #include "server/worker/sampler.h"
 #include "server/worker/shares.h"
@@ -57,6 +58,7 @@ class Measurement {
     for (const Variant& variant : variants_) RETURN_IF_ERROR(Costs(variant));
     elapsed.set_costs_ns(phase.Lap());
     if (variants_.empty()) return absl::OkStatus();
+    for (Variant& variant : variants_) RETURN_IF_ERROR(AttachProbe(plan_.probe(), variant));
     RETURN_IF_ERROR(Sample(variants_, device_.telemetry(), announce_, result_));
     RETURN_IF_ERROR(AfterSampling(variants_));
     elapsed.set_sampling_ns(phase.Lap());
@@ -175,6 +177,7 @@ class Measurement {
 
   absl::Status AfterSampling(std::span<const Variant> variants) const {
     for (const Variant& variant : variants) {
+      if (variant.probe) continue;
       RETURN_IF_ERROR(MeasureShares(variant, plan_.settings().cache(), announce_));
       double own_ns = 0;
       for (const v1::LaunchRecord& stage : variant.result->launches()) {
@@ -197,7 +200,10 @@ class Measurement {
   absl::Status KeepOnly(v1::Api api) {
     if (std::exchange(open_, api) == api) return absl::OkStatus();
     if (reference_) RETURN_IF_ERROR(reference_->MoveToHost());
-    for (Variant& variant : variants_) variant.program.reset();
+    for (Variant& variant : variants_) {
+      variant.program.reset();
+      variant.probe = nullptr;
+    }
     pools_.clear();
     device_.Close();
     return absl::OkStatus();
@@ -217,6 +223,7 @@ class Measurement {
       announce_(v1::Activity::CHECKING, variant.index, LaunchesInRun(*variant.plan));
       RETURN_IF_ERROR(Ready(variant, binding, binding.fill));
       RETURN_IF_ERROR(variant.runtime->Run(binding.pipeline.run));
+      RETURN_IF_ERROR(AttachProbe(plan_.probe(), variant));
     }
     const auto sample = result_.rounds().empty() ? Sample : CatchUp;
     RETURN_IF_ERROR(sample(variants, device_.telemetry(), announce_, result_));

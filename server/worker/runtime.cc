@@ -129,6 +129,13 @@ absl::Status Runtime::PrepareFlush(const v1::Device& device) {
   return absl::OkStatus();
 }
 
+absl::StatusOr<std::span<std::byte>> Runtime::Staging() {
+  if (staging_ == nullptr) {
+    ASSIGN_OR_RETURN(staging_, backend_->Pin(kStagingBytes));
+  }
+  return std::span(staging_.get(), kStagingBytes);
+}
+
 Launch Runtime::FillLaunch(const Region& region) const {
   return RegionLaunch(support::kFill, region);
 }

@@ -10,6 +10,8 @@
 
 namespace gpucmp {
 
+inline constexpr size_t kStagingBytes = size_t{16} << 20;
+
 // A buffer between two guard zones, and what it holds at first.
 struct Region {
   const Memory* memory = nullptr;
@@ -35,6 +37,9 @@ class Runtime {
   Backend& backend() { return *backend_; }
   ProgramCache& programs() { return programs_; }
   double context_ns() const { return context_ns_; }
+
+  // Page-locked host memory of kStagingBytes; the same on every call.
+  absl::StatusOr<std::span<std::byte>> Staging();
 
   // Gives the region its first contents and its guards.
   Launch FillLaunch(const Region& region) const;
@@ -68,6 +73,7 @@ class Runtime {
   ProgramCache programs_;
   double context_ns_ = 0;
   std::shared_ptr<LoadedProgram> support_;
+  std::shared_ptr<std::byte> staging_;
   std::unique_ptr<Memory> tallies_;
   std::unique_ptr<Memory> flush_memory_;
   double best_flush_ns_ = 0;

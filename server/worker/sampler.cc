@@ -32,6 +32,19 @@ absl::Status Renew(const Variant& variant, v1::Settings::Cache cache, Binding& b
   return Ready(variant, binding, binding.fill);
 }
 
+// The host's clock has no floor to speak of. What is short is done once before, to wake the driver.
+absl::Status SampleProbe(Variant& variant, const Binding& binding, int samples, v1::Block& block) {
+  block.add_floor_ns(0);
+  for (int i = samples > 1 ? -1 : 0; i < samples; ++i) {
+    RETURN_IF_ERROR(Ready(variant, binding, binding.restore));
+    const Stopwatch stopwatch;
+    RETURN_IF_ERROR(variant.probe(binding));
+    if (i >= 0) block.add_raw_ns(stopwatch.Nanoseconds());
+  }
+  variant.run_ns = Median(block.raw_ns());
+  return absl::OkStatus();
+}
+
 // The canary, then an empty kernel and the variant by turns.
 absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announce& announce) {
   const int samples = SamplesInBlock(variant.run_ns);
@@ -54,6 +67,7 @@ absl::Status RunBlock(Variant& variant, v1::Settings::Cache cache, const Announc
   };
   ASSIGN_OR_RETURN(const double canary_ns, time({&runtime.canary(), 1}));
   block.set_canary_ns(canary_ns);
+  if (variant.probe) return SampleProbe(variant, binding, samples, block);
   // The floor scatters as much as a short kernel does, and its first reading is 0.15 µs long.
   for (int i = 0; i < std::max(samples, 3); ++i) {
     if (i < samples) RETURN_IF_ERROR(Renew(variant, cache, binding));

@@ -12,6 +12,8 @@ namespace gpucmp {
 // Tells the daemon what comes next: the phase, whose it is, and how many of its launches.
 using Announce = std::function<void(v1::Activity::Phase, int variant, int launches)>;
 
+struct Binding;
+
 // A variant on its way through a measurement.
 struct Variant {
   int index = 0;  // In the plan.
@@ -24,6 +26,8 @@ struct Variant {
   double first_launches_ns = 0;  // The host's time for each stage's first, in the checked run.
   double longest_launch_ns = 0;  // The timer's, in that run.
   double run_ns = 0;             // The timer's latest reading for one run.
+  // Where present, the host's clock times this in place of a run. It may hold the runtime's memory.
+  std::function<absl::Status(const Binding&)> probe;
 };
 
 // A variant's launches on given memory.

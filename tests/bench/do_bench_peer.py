@@ -12,8 +12,9 @@ from triton.testing import do_bench
 
 def main() -> None:
     started = float(sys.argv[1])
-    code = (Path(__file__).resolve().parents[2] / "kernels/copy/kernel.cu").read_text()
-    kernel = cupy.RawKernel('extern "C" ' + code, "copy")
+    folder = Path(__file__).resolve().parents[2] / "kernels/copy"
+    code = (folder / "kernel.cl").read_text().replace("KERNEL", 'extern "C" KERNEL')
+    kernel = cupy.RawKernel(code, "copy", options=(f"-I{folder}",))
     count = 50_000
     source, target = torch.rand(count, device="cuda"), torch.empty(count, device="cuda")
     args = (source.data_ptr(), target.data_ptr(), cupy.uint32(count))

@@ -53,6 +53,20 @@ def test_groups_local_arguments_and_nvccs_code_cross_over(user, tmp_path):
     assert [v["evidence"]["crossover"]["obstacle"] for v in done.variants.values()] == ["", ""]
 
 
+def test_another_order_of_kernels_is_found(user, tmp_path):
+    # Down its columns the matrix is read a miss at a time, unless the other kernel has cached it.
+    walk = "for (int s = 0; s < 2048; ++s) y[i] += x[n ? i + 2048 * s : 2048 * i + s];"
+    steps = ['args = ["x", "y", "n"]', 'args = ["x", "z", "zero"]']
+    steps = [f'{{ kernel = "k", {args}, threads = [2048], group = [256] }}' for args in steps]
+    sides = [Side("cu", walk, f"launch = [{', '.join(order)}]") for order in (steps, steps[::-1])]
+    job = Pair("", *sides, n=1 << 22).write("job", tmp_path)
+    more = '[data.z]\ntype = "float"\ncount = 2048\nrole = "inout"\n'
+    job.write_text(job.read_text() + more + '[data.zero]\ntype = "int"\nvalue = 0\n')
+    comparison = user.gpucmp("explain", job, "--json").comparison
+    assert named(comparison) == "ACCESS_PATTERN"
+    assert "in the order" in comparison["causes"][0]["fix"]
+
+
 def test_an_experiment_that_faults_costs_only_itself(user, tmp_path):
     slow = "if (blockDim.x != 128) y[(long long)n << 30] = 0;\n" + chain("v = v * 0.3 + 0.2")
     pair = Pair(

@@ -108,7 +108,8 @@ class CudaBackend final : public Backend {
   }
 
   absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& source) const override {
-    if (source.source().format() == v1::Source::CUBIN) return Backend::Compile(source);
+    if (source.source().format() == v1::Source::CUBIN)
+      return absl::UnimplementedError("a cubin is only loaded");
     ASSIGN_OR_RETURN(v1::ProgramImage image, CompileCuda(toolkits_, source, architecture_));
     if (!image.code().starts_with("\177ELF"))
       image.set_compiler(
@@ -150,14 +151,10 @@ class CudaBackend final : public Backend {
     return std::make_unique<CudaMemory>(cu_, stream_.get(), address, true);
   }
 
-  absl::StatusOr<std::span<std::byte>> Staging() override {
-    if (staging_ == nullptr) {
-      void* staging = nullptr;
-      RETURN_IF_ERROR(
-          cu_.Check(cu_.cuMemAllocHost(&staging, kStagingBytes), "locking host memory"));
-      staging_.reset(staging);
-    }
-    return std::span(static_cast<std::byte*>(staging_.get()), kStagingBytes);
+  absl::StatusOr<std::shared_ptr<std::byte>> Pin(size_t bytes) override {
+    void* memory = nullptr;
+    RETURN_IF_ERROR(cu_.Check(cu_.cuMemAllocHost(&memory, bytes), "locking host memory"));
+    return std::shared_ptr<std::byte>(static_cast<std::byte*>(memory), cu_.cuMemFreeHost);
   }
 
   absl::StatusOr<double> Run(std::span<const Launch> before,
@@ -248,7 +245,6 @@ class CudaBackend final : public Backend {
   PrimaryContext context_;  // Before all that lives in it.
   std::unique_ptr<Profiler> profiler_;
   Owned<CUstream> stream_{nullptr, cu_.cuStreamDestroy};
-  Owned<void*> staging_{nullptr, cu_.cuMemFreeHost};
   Owned<CUevent> start_{nullptr, cu_.cuEventDestroy};
   Owned<CUevent> end_{nullptr, cu_.cuEventDestroy};
 };

@@ -1,5 +1,6 @@
 #include "server/backend/cuda/devices.h"
 
+#include <algorithm>
 #include <array>
 #include <climits>
 
@@ -15,6 +16,33 @@
 
 namespace gpucmp {
 namespace {
+
+// What one multiprocessor does in a cycle, by the CUDA Programming Guide's table of throughputs.
+struct Lanes {
+  const char* architecture;
+  int fp32;
+  int fp64;
+  int int32;  // Multiply-adds.
+};
+
+constexpr std::array kLanes = std::to_array<Lanes>({{"sm_70", 64, 32, 64},
+                                                    {"sm_75", 64, 2, 64},
+                                                    {"sm_80", 64, 32, 64},
+                                                    {"sm_86", 128, 2, 64},
+                                                    {"sm_89", 128, 2, 64},
+                                                    {"sm_90", 128, 64, 64}});
+
+void SetPeaks(double clock_hz, v1::Device& device) {
+  const auto* lanes = std::ranges::find(kLanes, device.architecture(), &Lanes::architecture);
+  if (lanes == kLanes.end()) return;
+  const double cycles = clock_hz * device.compute_units();
+  device.mutable_peaks()->insert({{"fp32", 2 * lanes->fp32 * cycles},
+                                  {"fp64", 2 * lanes->fp64 * cycles},
+                                  {"int32", 2 * lanes->int32 * cycles},
+                                  {"special", 16 * cycles}});
+  // Turing's shared memory is half as wide.
+  (*device.mutable_peaks())["local"] = (device.architecture() == "sm_75" ? 64 : 128) * cycles;
+}
 
 absl::StatusOr<v1::Device> Describe(const CudaDriver& cu, CUdevice handle) {
   std::array<char, 256> name{};
@@ -43,6 +71,7 @@ absl::StatusOr<v1::Device> Describe(const CudaDriver& cu, CUdevice handle) {
                               get(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH) / 8);
   device.set_architecture(absl::StrCat("sm_", get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
                                        get(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)));
+  SetPeaks(1e3 * get(CU_DEVICE_ATTRIBUTE_CLOCK_RATE), device);
   v1::ApiSupport& support = *device.add_apis();
   support.set_api(v1::CUDA);
   support.set_max_group_threads(get(CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK));

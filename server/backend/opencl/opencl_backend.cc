@@ -78,10 +78,6 @@ class OpenClBackend final : public Backend {
  public:
   OpenClBackend(cl::Device device, cl::Context context, cl::CommandQueue queue)
       : device_(std::move(device)), context_(std::move(context)), queue_(std::move(queue)) {}
-  ~OpenClBackend() override {
-    if (staging_ != nullptr) queue_.enqueueUnmapMemObject(staging_buffer_, staging_);
-    queue_.finish();
-  }
 
   std::string CompilerIdentity() const override {
     return cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>();
@@ -97,6 +93,12 @@ class OpenClBackend final : public Backend {
     return program;
   }
 
+  // The driver's own cache then holds what Build() needs.
+  absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& source) const override {
+    ASSIGN_OR_RETURN(OpenClProgram built, BuildOpenCl(context_, device_, source, nullptr));
+    return std::move(built.image);
+  }
+
   absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t bytes) override {
     cl_int code = CL_SUCCESS;
     cl::Buffer buffer(context_, memory_flags_, bytes, nullptr, &code);
@@ -108,16 +110,19 @@ class OpenClBackend final : public Backend {
     return std::make_unique<OpenClMemory>(queue_, std::move(buffer));
   }
 
-  absl::StatusOr<std::span<std::byte>> Staging() override {
-    if (staging_ == nullptr) {
-      cl_int code = CL_SUCCESS;
-      staging_buffer_ = cl::Buffer(context_, CL_MEM_ALLOC_HOST_PTR, kStagingBytes, nullptr, &code);
-      RETURN_IF_ERROR(CheckCl(code, "locking host memory"));
-      staging_ = queue_.enqueueMapBuffer(staging_buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                         kStagingBytes, nullptr, nullptr, &code);
-      RETURN_IF_ERROR(CheckCl(code, "locking host memory"));
-    }
-    return std::span(static_cast<std::byte*>(staging_), kStagingBytes);
+  // OpenCL has no call for this, but drivers lock the pages of a mapped host buffer.
+  absl::StatusOr<std::shared_ptr<std::byte>> Pin(size_t bytes) override {
+    cl_int code = CL_SUCCESS;
+    const cl::Buffer buffer(context_, CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, &code);
+    RETURN_IF_ERROR(CheckCl(code, "locking host memory"));
+    void* memory = queue_.enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
+                                           nullptr, nullptr, &code);
+    RETURN_IF_ERROR(CheckCl(code, "locking host memory"));
+    return std::shared_ptr<std::byte>(static_cast<std::byte*>(memory),
+                                      [buffer, queue = queue_](std::byte* mapped) {
+                                        queue.enqueueUnmapMemObject(buffer, mapped);
+                                        queue.finish();
+                                      });
   }
 
   absl::StatusOr<double> Run(std::span<const Launch> before,
@@ -172,8 +177,6 @@ class OpenClBackend final : public Backend {
   cl_mem_flags memory_flags_ = (device_.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_GPU) != 0
                                    ? CL_MEM_READ_WRITE
                                    : CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR;
-  cl::Buffer staging_buffer_;
-  void* staging_ = nullptr;
 };
 
 }  // namespace

@@ -52,7 +52,7 @@ absl::Status AddFreshStarts(const v1::Plan& plan, RunFresh run, const Caller& ca
                         Shorten(start.status().message(), 2000));
     }
   }
-  SetBreakEven(result);
+  (plan.probe().kind() == v1::Probe::START ? SampleStarts : SetBreakEven)(result);
   return absl::OkStatus();
 }
 

@@ -16,6 +16,7 @@
 #include "common/units.h"
 #include "server/daemon/planner/fit.h"
 #include "server/daemon/planner/pipeline.h"
+#include "server/daemon/planner/probe.h"
 #include "server/daemon/planner/program.h"
 #include "server/daemon/planner/size.h"
 
@@ -30,7 +31,8 @@ std::map<std::string, double> DeviceConstants(const v1::Device& device) {
           {"l2_bytes", device.l2_bytes()}};
 }
 
-absl::StatusOr<v1::Settings> WithDefaults(v1::Settings settings, const v1::Device& device) {
+absl::StatusOr<v1::Settings> WithDefaults(v1::Settings settings, const v1::Job& job,
+                                          const v1::Device& device) {
   for (const double seconds :
        {settings.timeout_s(), settings.max_time_s(), settings.build_timeout_s()}) {
     if (!(seconds >= 0 && seconds <= 86400)) {
@@ -39,7 +41,8 @@ absl::StatusOr<v1::Settings> WithDefaults(v1::Settings settings, const v1::Devic
     }
   }
   if (settings.timeout_s() == 0) settings.set_timeout_s(10);
-  if (settings.max_time_s() == 0) settings.set_max_time_s(2);
+  // The host's clock scatters too much for a probe to become as precise as a kernel.
+  if (settings.max_time_s() == 0) settings.set_max_time_s(job.has_probe() ? 0.2 : 2);
   if (settings.build_timeout_s() == 0) settings.set_build_timeout_s(60);
   // A CPU's last-level cache can be hundreds of megabytes, and is shared with other programs.
   const bool warm = settings.cache() == v1::Settings::WARM || device.kind() == v1::Device::CPU;
@@ -101,10 +104,16 @@ absl::Status DescribeOutcome(const v1::Job& job, const v1::Variant& variant,
   outcome.set_api(variant.api());
   outcome.set_compiler(SupportFor(device, variant.api()).compiler());
   *outcome.mutable_defines() = plan.program().defines();
-  ASSIGN_OR_RETURN(const double bytes, WorkAmount(scope, job.work().bytes(), "work.bytes"));
-  ASSIGN_OR_RETURN(const double flops, WorkAmount(scope, job.work().flops(), "work.flops"));
-  outcome.set_work_bytes(bytes);
-  outcome.set_work_flops(flops);
+  const v1::Work& work = job.work();
+  using Outcome = v1::VariantResult;
+  for (const auto& [amount, what, set] :
+       {std::tuple{&work.bytes(), "work.bytes", &Outcome::set_work_bytes},
+        {&work.flops(), "work.flops", &Outcome::set_work_flops},
+        {&work.operations(), "work.operations", &Outcome::set_work_operations},
+        {&work.steps(), "work.steps", &Outcome::set_work_steps}}) {
+    ASSIGN_OR_RETURN(const double value, WorkAmount(scope, *amount, what));
+    (outcome.*set)(value);
+  }
   return absl::OkStatus();
 }
 
@@ -168,7 +177,7 @@ absl::StatusOr<v1::Plan> PlanJob(const v1::Job& job, const std::map<std::string,
   v1::Plan plan;
   plan.set_memory_cap_bytes(std::min(memory_cap_bytes, device.memory_bytes()));
   *plan.mutable_device() = device;
-  ASSIGN_OR_RETURN(*plan.mutable_settings(), WithDefaults(settings, device));
+  ASSIGN_OR_RETURN(*plan.mutable_settings(), WithDefaults(settings, job, device));
   ASSIGN_OR_RETURN(const Params params, ApplySet(job, set));
   ASSIGN_OR_RETURN(Scope scope, MakeScope(job, params, device));
   for (const auto& entry : params) {
@@ -191,7 +200,9 @@ absl::StatusOr<v1::Plan> PlanJob(const v1::Job& job, const std::map<std::string,
                                       FormatBytes(limits::kWorkerMessageBytes)));
     }
   }
-  if (!settings.list_kernels()) RuleOutMisfits(plan);
+  if (settings.list_kernels()) return plan;
+  RETURN_IF_ERROR(PlanProbe(job, plan));
+  RuleOutMisfits(plan);
   return plan;
 }
 

@@ -40,6 +40,10 @@ TEST(Headers, AreFollowedThroughEachOtherOnce) {
   EXPECT_EQ(Sent("// #include \"a.h\"\n#include \"/job/src/a.h\"", files), ": ");
 }
 
+TEST(Headers, MayBeNamedByWayOfTheFolderAbove) {
+  EXPECT_EQ(Sent("#include \"../src/a.h\"", {{"/job/src/a.h", ""}}), "src/a.h : src");
+}
+
 TEST(Headers, KeepTheirPlacesRelativeToEachOther) {
   const Files files = {{"/job/inc/a.h", ""}, {"/job/b.h", ""}};
   EXPECT_EQ(Sent("#include <a.h>\n#include \"../b.h\"", files, {"/opt/unused", "/job/inc"}),

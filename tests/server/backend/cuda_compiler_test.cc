@@ -1,10 +1,10 @@
 // NVRTC and nvcc compile without a GPU, so these run wherever a toolkit is.
 
 #include "common/embedded_files.h"
+#include "common/job/builtins.h"
 #include "server/backend/compiler_input.h"
 #include "server/backend/cuda/compiler.h"
 #include "server/backend/cuda/toolkits.h"
-#include "server/daemon/builtins.h"
 #include "server/daemon/planner/planner.h"
 #include "tests/matchers.h"
 
@@ -143,8 +143,10 @@ TEST_F(CudaCompiler, CompilesAllOfGpucmpsOwnKernels) {
                            "PATTERN_UNIT_FLOATS", "PATTERN_COPY"})
     (*support.mutable_defines())[name] = "4";
   EXPECT_EQ(ErrorOf(Compile(support)), "OK");
+  const auto gpu =
+      Parse<v1::Device>("compute_units: 20 memory_bytes: 4000000000 l2_bytes: 1000000");
   for (const std::string& name : BuiltinNames()) {
-    const v1::Plan plan = PlanJob(LoadBuiltin(name).value(), {}, {}, {}).value();
+    const v1::Plan plan = PlanJob(LoadBuiltin(name).value(), {}, {}, gpu).value();
     EXPECT_EQ(ErrorOf(Compile(plan.variants(0).program())), "OK") << name;
   }
 }

@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/hash.h"
-#include "server/daemon/builtins.h"
+#include "common/job/builtins.h"
 #include "server/daemon/planner/planner.h"
 #include "server/worker/check.h"
 #include "tests/matchers.h"

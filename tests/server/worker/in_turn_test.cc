@@ -1,5 +1,5 @@
 // A GPU in exclusive-process mode, played by the host's first device in OpenCL.
-#include "server/daemon/builtins.h"
+#include "common/job/builtins.h"
 #include "server/daemon/device/vetting.h"
 #include "server/daemon/planner/planner.h"
 #include "server/worker/discovery.h"
@@ -23,7 +23,12 @@ class OnlyContext final : public Backend {
   absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t bytes) override {
     return real_->Allocate(bytes);
   }
-  absl::StatusOr<std::span<std::byte>> Staging() override { return real_->Staging(); }
+  absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& source) const override {
+    return real_->Compile(source);
+  }
+  absl::StatusOr<std::shared_ptr<std::byte>> Pin(size_t bytes) override {
+    return real_->Pin(bytes);
+  }
   absl::StatusOr<double> Run(std::span<const Launch> before,
                              std::span<const Launch> timed) override {
     return real_->Run(before, timed);

@@ -22,7 +22,12 @@ class FakeCompiler final : public Backend {
   absl::StatusOr<std::unique_ptr<Memory>> Allocate(size_t /*bytes*/) override {
     return absl::UnimplementedError("");
   }
-  absl::StatusOr<std::span<std::byte>> Staging() override { return absl::UnimplementedError(""); }
+  absl::StatusOr<v1::ProgramImage> Compile(const v1::ProgramSource& /*source*/) const override {
+    return absl::UnimplementedError("");
+  }
+  absl::StatusOr<std::shared_ptr<std::byte>> Pin(size_t /*bytes*/) override {
+    return absl::UnimplementedError("");
+  }
   absl::StatusOr<double> Run(std::span<const Launch> /*before*/,
                              std::span<const Launch> /*timed*/) override {
     return absl::UnimplementedError("");

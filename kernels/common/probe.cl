@@ -1,0 +1,4 @@
+// A probe times the API, so its kernel does nothing.
+#include "../common/portable.h"
+
+KERNEL void nothing(IN(uint) data) {}
