@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "client/report/causes.h"
+#include "absl/strings/str_split.h"
 #include "client/report/hint.h"
 #include "common/stats/verdict.h"
 #include "common/units.h"
@@ -87,12 +87,87 @@ const char* StatusWords(VariantResult::Status status) {
   }
 }
 
-void AddThresholdNotes(const v1::Result& result, double threshold,
+std::string WithoutPairs(const v1::Result& result) {
+  const auto alone =
+      std::ranges::find(result.variants(), VariantResult::OK, &VariantResult::status);
+  if (alone == result.variants().end()) return "Nothing was measured.";
+  const double resolution = result.conditions().resolution_ns();
+  return absl::StrCat(
+      alone->name(), " takes ",
+      alone->median_ns() > resolution
+          ? FormatDuration(alone->median_ns())
+          : absl::StrCat("less than the ", FormatDuration(resolution), " that the timer resolves"),
+      ". No other variant ran to compare its time or outputs with.");
+}
+
+// The text behind its label, in lines that fit a terminal.
+std::string Hanging(const Reason& reason) {
+  constexpr size_t kColumns = 94;
+  std::string lines = absl::StrFormat("%-5s", reason.label);
+  size_t width = lines.size();
+  const std::string indent(width, ' ');
+  for (const absl::string_view word : absl::StrSplit(reason.text, ' ', absl::SkipEmpty())) {
+    if (width > indent.size() && width + word.size() >= kColumns) {
+      absl::StrAppend(&lines, "\n", indent);
+      width = indent.size();
+    }
+    absl::StrAppend(&lines, " ", word);
+    width += word.size() + 1;
+  }
+  return lines;
+}
+
+void AddVariantNotes(const VariantResult& variant, std::vector<std::string>& notes) {
+  if (variant.status() != VariantResult::OK) {
+    notes.push_back(
+        absl::StrCat(variant.name(), " ", StatusWords(variant.status()), ": ", variant.message()));
+  }
+  if (!variant.unused_flags().empty() && variant.status() != VariantResult::SKIPPED) {
+    notes.push_back(absl::StrCat(
+        variant.name(), " has options that do not affect device code, and were set aside: ",
+        absl::StrJoin(variant.unused_flags(), " ")));
+  }
+  if (WaitsForHost(variant)) {
+    notes.push_back(
+        variant.name() +
+        " has launches so short that its time is mostly that of making them, not of its kernels");
+  }
+  for (const std::string& note : variant.notes())
+    notes.push_back(absl::StrCat(variant.name(), " ", note));
+  for (const std::string& finding : variant.findings())
+    notes.push_back(absl::StrCat(variant.name(), ": ", finding));
+}
+
+void AddConditionNotes(const v1::Result& result, std::vector<std::string>& notes) {
+  const v1::Conditions& conditions = result.conditions();
+  if (conditions.state() == v1::Conditions::DISTURBED) {
+    notes.push_back(absl::StrCat("Do not rely on these times: ", conditions.detail(),
+                                 "; run again when the device is free"));
+  } else if (!result.rounds().empty() && !conditions.precise()) {
+    notes.emplace_back("Time was up before the times were precise; --max-time allows more");
+  }
+  if (conditions.in_turn()) {
+    notes.emplace_back(
+        "This GPU allows one context, so the APIs were measured in turn, and drift does not "
+        "cancel");
+  }
+  if (conditions.foreign_load_percent() > 0) {
+    notes.push_back(absl::StrCat("Other programs were using ", conditions.foreign_load_percent(),
+                                 "% of the GPU when this was measured anyway"));
+  } else if (conditions.state() == v1::Conditions::UNKNOWN && !result.rounds().empty() &&
+             result.device().kind() == v1::Device::GPU) {
+    notes.emplace_back("This GPU's clocks and throttling could not be read");
+  }
+}
+
+// For every variant, unless `only` names one.
+void AddThresholdNotes(const v1::Result& result, const VariantResult* only, double threshold,
                        std::vector<std::string>& notes) {
   const std::string heading = absl::StrFormat("Threshold %g%%: ", 100 * threshold);
   if (result.comparisons().empty())
     notes.push_back(heading + "undecided, since the job has one variant");
   for (const Comparison& comparison : result.comparisons()) {
+    if (only != nullptr && only->name() != comparison.variant()) continue;
     const Gate gate = JudgeThreshold(result, comparison, threshold);
     notes.push_back(absl::StrCat(heading,
                                  gate == Gate::kPassed   ? "passed by "
@@ -123,71 +198,45 @@ std::string ShortVerdict(const Comparison& comparison) {
   }
 }
 
-std::vector<std::string> Answers(const v1::Result& result) {
-  std::vector<std::string> answers;
+Answer AnswerOf(const v1::Result& result, const Comparison& comparison) {
+  const std::string verdict = Times(result, comparison) + Outputs(comparison);
+  if (result.settings().explain()) return {verdict, Why(result, comparison)};
+  const std::string hint = Hint(result, comparison);
+  return {absl::StrCat(verdict, hint.empty() ? "" : "\n", hint), {}};
+}
+
+std::vector<Answer> AnswersOf(const v1::Result& result) {
+  std::vector<Answer> answers;
   for (const Comparison& comparison : result.comparisons()) {
-    if (BothRan(result, comparison)) {
-      const std::string hint =
-          result.settings().explain() ? Why(result, comparison) : Hint(result, comparison);
-      answers.push_back(absl::StrCat(Times(result, comparison), Outputs(comparison),
-                                     hint.empty() ? "" : "\n", hint));
-    }
+    if (BothRan(result, comparison)) answers.push_back(AnswerOf(result, comparison));
   }
-  if (!answers.empty()) return answers;
-  const auto alone =
-      std::ranges::find(result.variants(), VariantResult::OK, &VariantResult::status);
-  if (alone == result.variants().end()) return {"Nothing was measured."};
-  const double resolution = result.conditions().resolution_ns();
-  return {absl::StrCat(
-      alone->name(), " takes ",
-      alone->median_ns() > resolution
-          ? FormatDuration(alone->median_ns())
-          : absl::StrCat("less than the ", FormatDuration(resolution), " that the timer resolves"),
-      ". No other variant ran to compare its time or outputs with.")};
+  if (answers.empty()) answers.push_back({WithoutPairs(result), {}});
+  return answers;
+}
+
+std::vector<std::string> Answers(const v1::Result& result) {
+  std::vector<std::string> texts;
+  for (const Answer& answer : AnswersOf(result)) {
+    std::string& text = texts.emplace_back(answer.verdict);
+    for (const Reason& reason : answer.reasons) absl::StrAppend(&text, "\n", Hanging(reason));
+  }
+  return texts;
 }
 
 std::vector<std::string> Notes(const v1::Result& result, std::optional<double> threshold) {
   std::vector<std::string> notes;
-  for (const VariantResult& variant : result.variants()) {
-    if (variant.status() != VariantResult::OK) {
-      notes.push_back(absl::StrCat(variant.name(), " ", StatusWords(variant.status()), ": ",
-                                   variant.message()));
-    }
-    if (!variant.unused_flags().empty() && variant.status() != VariantResult::SKIPPED) {
-      notes.push_back(absl::StrCat(
-          variant.name(), " has options that do not affect device code, and were set aside: ",
-          absl::StrJoin(variant.unused_flags(), " ")));
-    }
-    if (WaitsForHost(variant)) {
-      notes.push_back(
-          variant.name() +
-          " has launches so short that its time is mostly that of making them, not of its kernels");
-    }
-    for (const std::string& note : variant.notes())
-      notes.push_back(absl::StrCat(variant.name(), " ", note));
-    for (const std::string& finding : variant.findings())
-      notes.push_back(absl::StrCat(variant.name(), ": ", finding));
-  }
-  const v1::Conditions& conditions = result.conditions();
-  if (conditions.state() == v1::Conditions::DISTURBED) {
-    notes.push_back(absl::StrCat("Do not rely on these times: ", conditions.detail(),
-                                 "; run again when the device is free"));
-  } else if (!result.rounds().empty() && !conditions.precise()) {
-    notes.emplace_back("Time was up before the times were precise; --max-time allows more");
-  }
-  if (conditions.in_turn()) {
-    notes.emplace_back(
-        "This GPU allows one context, so the APIs were measured in turn, and drift does not "
-        "cancel");
-  }
-  if (conditions.foreign_load_percent() > 0) {
-    notes.push_back(absl::StrCat("Other programs were using ", conditions.foreign_load_percent(),
-                                 "% of the GPU when this was measured anyway"));
-  } else if (conditions.state() == v1::Conditions::UNKNOWN && !result.rounds().empty() &&
-             result.device().kind() == v1::Device::GPU) {
-    notes.emplace_back("This GPU's clocks and throttling could not be read");
-  }
-  if (threshold) AddThresholdNotes(result, *threshold, notes);
+  for (const VariantResult& variant : result.variants()) AddVariantNotes(variant, notes);
+  AddConditionNotes(result, notes);
+  if (threshold) AddThresholdNotes(result, nullptr, *threshold, notes);
+  return notes;
+}
+
+std::vector<std::string> Notes(const v1::Result& result, const VariantResult& variant,
+                               std::optional<double> threshold) {
+  std::vector<std::string> notes;
+  AddVariantNotes(variant, notes);
+  if (variant.status() == VariantResult::OK) AddConditionNotes(result, notes);
+  if (threshold) AddThresholdNotes(result, &variant, *threshold, notes);
   return notes;
 }
 

@@ -5,9 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_split.h"
-#include "client/report/table.h"
 #include "common/stats/verdict.h"
 #include "common/units.h"
 
@@ -16,34 +13,16 @@ namespace {
 
 using VariantResult = v1::VariantResult;
 
-constexpr size_t kColumns = 94;
-
-// `text` behind a label, in lines that fit a terminal.
-std::string Hanging(const char* label, const std::string& text) {
-  std::string lines = label;
-  size_t width = lines.size();
-  const std::string indent(width, ' ');
-  for (const absl::string_view word : absl::StrSplit(text, ' ', absl::SkipEmpty())) {
-    if (width > indent.size() && width + word.size() >= kColumns) {
-      absl::StrAppend(&lines, "\n", indent);
-      width = indent.size();
-    }
-    absl::StrAppend(&lines, " ", word);
-    width += word.size() + 1;
-  }
-  return lines;
-}
-
-std::string Describe(const v1::Cause& cause, bool first) {
+void Describe(const v1::Cause& cause, std::vector<Reason>& reasons) {
   const std::string share = absl::StrFormat("%.0f%% of the gap", 100 * cause.share());
   const std::string standing = cause.confirmed() ? "confirmed, " + share
                                : cause.kind() == v1::Cause::UNEXPLAINED
                                    ? share
                                    : "likely, but not confirmed";
-  return absl::StrCat(Hanging(first ? "Why: " : "Also:", cause.summary()), "\n",
-                      cause.fix().empty() ? "" : Hanging("Fix: ", cause.fix() + ".") + "\n",
-                      Hanging("     ", absl::StrCat(v1::Cause::Kind_Name(cause.kind()), ": ",
-                                                    standing, ". ", cause.evidence())));
+  reasons.push_back({reasons.empty() ? "Why:" : "Also:", cause.summary()});
+  if (!cause.fix().empty()) reasons.push_back({"Fix:", cause.fix() + "."});
+  reasons.push_back({"", absl::StrCat(v1::Cause::Kind_Name(cause.kind()), ": ", standing, ". ",
+                                      cause.evidence())});
 }
 
 // A way to time a kernel without gpucmp.
@@ -82,25 +61,24 @@ std::string NoGap(const VariantResult& baseline, const VariantResult& variant, b
                     (ours < theirs ? baseline : variant).name(), " ", FormatRatio(ratio),
                     " faster: ", timer.reason, ".");
   }
-  return Hanging("Why: ", text);
+  return text;
 }
 
 }  // namespace
 
-std::string Why(const v1::Result& result, const v1::Comparison& comparison) {
-  std::vector<std::string> causes;
-  for (const v1::Cause& cause : comparison.causes())
-    causes.push_back(Describe(cause, causes.empty()));
-  if (!causes.empty()) return absl::StrJoin(causes, "\n");
+std::vector<Reason> Why(const v1::Result& result, const v1::Comparison& comparison) {
+  std::vector<Reason> reasons;
+  for (const v1::Cause& cause : comparison.causes()) Describe(cause, reasons);
+  if (!reasons.empty()) return reasons;
   const bool same = comparison.verdict() == v1::Comparison::SAME;
   if ((!same && comparison.verdict() != v1::Comparison::INCONCLUSIVE) ||
       result.conditions().state() == v1::Conditions::DISTURBED)
-    return "";
-  return NoGap(VariantNamed(result, comparison.baseline()),
-               VariantNamed(result, comparison.variant()), same);
+    return {};
+  return {{"Why:", NoGap(VariantNamed(result, comparison.baseline()),
+                         VariantNamed(result, comparison.variant()), same)}};
 }
 
-std::string RenderExperiments(const v1::Result& result) {
+Table ExperimentsTable(const v1::Result& result) {
   std::vector<Row> rows = {{"gap", "becomes", "experiment"}};
   for (const v1::Comparison& comparison : result.comparisons()) {
     for (const v1::Experiment& experiment : comparison.experiments()) {
@@ -111,10 +89,10 @@ std::string RenderExperiments(const v1::Result& result) {
         rows.push_back({"", "", absl::StrCat("  (", experiment.note(), ")")});
     }
   }
-  return rows.size() == 1 ? "" : "\n" + RenderTable(rows, 3);
+  return {"Experiments", std::move(rows), 3, {}};
 }
 
-std::string RenderPlainTimes(const v1::Result& result) {
+Table PlainTimesTable(const v1::Result& result) {
   std::vector<Row> rows = {{"plain timers"}};
   for (const PlainTimer& timer : kPlainTimers) rows[0].emplace_back(timer.heading);
   for (const VariantResult& variant : result.variants()) {
@@ -122,7 +100,7 @@ std::string RenderPlainTimes(const v1::Result& result) {
     Row& row = rows.emplace_back(Row{variant.name()});
     for (const PlainTimer& timer : kPlainTimers) row.push_back(FormatDuration(timer.read(variant)));
   }
-  return rows.size() == 1 ? "" : "\n" + RenderTable(rows, 1);
+  return {"What plain timers would show", std::move(rows), 1, {}};
 }
 
 }  // namespace gpucmp

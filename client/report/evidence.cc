@@ -8,7 +8,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "client/report/table.h"
 #include "common/flag_kinds.h"
 #include "common/launch_text.h"
 #include "common/text.h"
@@ -47,9 +46,7 @@ class Sheet {
   }
 
   const std::vector<const VariantResult*>& variants() const { return variants_; }
-  std::string Text() const {
-    return variants_.empty() ? "" : "\n" + RenderTable(rows_, rows_[0].size());
-  }
+  const std::vector<Row>& rows() const { return rows_; }
 
  private:
   std::vector<const VariantResult*> variants_;
@@ -177,7 +174,7 @@ std::vector<std::string> Remarks(const Sheet& sheet) {
 
 }  // namespace
 
-std::string RenderEvidence(const v1::Result& result) {
+Table EvidenceTable(const v1::Result& result) {
   Sheet sheet(result);
   const auto counts = [&](int index, const VariantResult* variant) {
     if (index >= variant->launches_size()) return false;
@@ -203,7 +200,7 @@ std::string RenderEvidence(const v1::Result& result) {
                ? "-"
                : absl::AsciiStrToLower(v1::Evidence::Bound_Name(bound));
   });
-  return sheet.Text() + Paragraph(Remarks(sheet));
+  return {"Evidence", sheet.rows(), sheet.rows()[0].size(), Remarks(sheet)};
 }
 
 }  // namespace gpucmp

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <string>
-
+#include "client/report/table.h"
 #include "gpucmp/v1/result.pb.h"
 
 namespace gpucmp {
 
 // The variants' evidence side by side, and what is missing from it.
-std::string RenderEvidence(const v1::Result& result);
+Table EvidenceTable(const v1::Result& result);
 
 }  // namespace gpucmp

@@ -13,8 +13,13 @@ enum class Exit { kOk = 0, kFinding = 1, kBadInput = 2, kIncomplete = 3 };
 Exit Combine(Exit a, Exit b);
 
 Exit ExitFor(const absl::Status& status);
+Exit ExitFor(const v1::Failure& failure);
 
 // `threshold` is the share of the baseline's time by which a variant may be slower.
 Exit ExitFor(const v1::Run& run, std::optional<double> threshold);
+
+// The part of that which is due to one variant, or to its comparison with the baseline.
+Exit ExitFor(const v1::Result& result, const v1::VariantResult& variant,
+             std::optional<double> threshold);
 
 }  // namespace gpucmp

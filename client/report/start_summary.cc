@@ -1,7 +1,6 @@
 #include "client/report/start_summary.h"
 
 #include "absl/strings/str_cat.h"
-#include "client/report/table.h"
 #include "common/stats/starts.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -23,7 +22,7 @@ std::string Payback(const v1::Comparison& comparison, const v1::BreakEven& even)
 
 }  // namespace
 
-std::string RenderStarts(const v1::Result& result, const std::string& title) {
+Table StartsTable(const v1::Result& result, const std::string& title) {
   std::vector<Row> rows = {{title, "disk caches", "driver", "context", "build", "upload",
                             "1st launch", "download", "in all"}};
   for (const bool cached : {false, true}) {
@@ -37,7 +36,6 @@ std::string RenderStarts(const v1::Result& result, const std::string& title) {
         row.push_back(FormatDuration(ns));
     }
   }
-  if (rows.size() == 1) return "";
   std::vector<std::string> lines;
   for (const v1::Comparison& comparison : result.comparisons()) {
     for (const v1::BreakEven& even : comparison.break_even())
@@ -49,7 +47,7 @@ std::string RenderStarts(const v1::Result& result, const std::string& title) {
                        " was shown to have the faster kernel, to make up for a slower start."));
     }
   }
-  return absl::StrCat("\n", RenderTable(rows, 2), Paragraph(lines));
+  return {"Cold starts", std::move(rows), 2, std::move(lines)};
 }
 
 }  // namespace gpucmp

@@ -6,7 +6,6 @@
 #include "client/report/causes.h"
 #include "client/report/evidence.h"
 #include "client/report/start_summary.h"
-#include "client/report/table.h"
 #include "common/spelling.h"
 #include "common/stats/rates.h"
 #include "common/text.h"
@@ -69,22 +68,27 @@ void AddShareRows(const v1::VariantResult& variant, std::vector<Row>& rows) {
 
 }  // namespace
 
-std::string Heading(const v1::Result& result, const std::vector<std::string>& varying) {
+std::string JobTitle(const v1::Result& result, const std::vector<std::string>& varying) {
   std::string heading = result.job();
   for (const std::string& name : Keys(result.params())) {
     if (std::ranges::contains(varying, name)) continue;
     absl::StrAppend(&heading, "  ", name, "=", FormatParameter(result.params().at(name)));
   }
-  const bool gpu = result.device().kind() == v1::Device::GPU;
-  return absl::StrCat(heading, "  on ", result.host(), ": ", result.device().name(),
-                      gpu ? "" : " (CPU)", ", driver ", result.device().driver(),
-                      gpu && result.settings().cache() == v1::Settings::WARM ? ", warm cache" : "",
-                      "\n");
+  return heading;
 }
 
-std::string RenderSummary(const v1::Result& result, std::optional<double> threshold) {
-  std::string text =
-      Heading(result) + Paragraph(Answers(result)) + Paragraph(Notes(result, threshold));
+std::string Whereabouts(const v1::Result& result) {
+  const bool gpu = result.device().kind() == v1::Device::GPU;
+  return absl::StrCat(result.host(), ": ", result.device().name(), gpu ? "" : " (CPU)", ", driver ",
+                      result.device().driver(),
+                      gpu && result.settings().cache() == v1::Settings::WARM ? ", warm cache" : "");
+}
+
+std::string Heading(const v1::Result& result, const std::vector<std::string>& varying) {
+  return absl::StrCat(JobTitle(result, varying), "  on ", Whereabouts(result), "\n");
+}
+
+std::vector<Table> TablesOf(const v1::Result& result) {
   std::vector<Row> times = {{"", "median", "error", "samples", "a step", "GB/s", "GFLOP/s", "Gop/s",
                              "of peak", "registers", "spills", "compiler"}};
   std::vector<Row> costs = {{"left out", "context", "build", "1st launch", "upload", "download",
@@ -96,11 +100,19 @@ std::string RenderSummary(const v1::Result& result, std::optional<double> thresh
     costs.push_back(CostRow(variant));
     AddShareRows(variant, shares);
   }
-  if (times.size() == 1) return text;
-  return absl::StrCat(text, "\n", RenderTable(times, 1),
-                      shares.size() > 1 ? "\n" + RenderTable(shares, 2) : "", "\n",
-                      RenderTable(costs, 1), RenderStarts(result, "fresh process"),
-                      RenderPlainTimes(result), RenderExperiments(result), RenderEvidence(result));
+  if (times.size() == 1) return {};
+  return {{"Times", std::move(times), 1, {}},
+          {"The pipeline's kernels", std::move(shares), 2, {}},
+          {"What the times leave out", std::move(costs), 1, {}},
+          StartsTable(result, "fresh process"),
+          PlainTimesTable(result),
+          ExperimentsTable(result),
+          EvidenceTable(result)};
+}
+
+std::string RenderSummary(const v1::Result& result, std::optional<double> threshold) {
+  return Heading(result) + Paragraph(Answers(result)) + Paragraph(Notes(result, threshold)) +
+         RenderTables(TablesOf(result));
 }
 
 }  // namespace gpucmp

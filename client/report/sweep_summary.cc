@@ -8,9 +8,9 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "client/report/answer.h"
+#include "client/report/folded_notes.h"
 #include "client/report/start_summary.h"
 #include "client/report/summary.h"
-#include "client/report/table.h"
 #include "common/stats/sweep.h"
 #include "common/stats/verdict.h"
 #include "common/units.h"
@@ -22,15 +22,6 @@ using Comparison = v1::Comparison;
 
 // A line that misses a time by more than this says nothing of fixed costs.
 constexpr double kWorstMiss = 0.25;
-
-std::string Label(const SweptJob& job, const v1::Result& result, absl::string_view but = "") {
-  std::vector<std::string> parts;
-  for (const std::string& name : job.parameters) {
-    if (name != but)
-      parts.push_back(absl::StrCat(name, "=", FormatParameter(ParameterOf(result, name))));
-  }
-  return absl::StrJoin(parts, ",");
-}
 
 std::string Winners(const v1::Run& run, const v1::Sweep& sweep) {
   std::vector<std::string> changes;
@@ -88,22 +79,6 @@ std::string Line(const v1::Result& first, const v1::Result& last, const v1::Swee
                              : "");
 }
 
-std::vector<std::string> SweepAnswers(const SweptJob& job) {
-  std::vector<std::string> answers;
-  for (const v1::Sweep& sweep : job.sweeps) {
-    const v1::Result& first = job.run.results(sweep.results(0));
-    std::vector<std::string> lines = {Winners(job.run, sweep)};
-    for (const v1::Sweep::Fit& fit : sweep.fits())
-      lines.push_back(Line(first, job.run.results(*sweep.results().rbegin()), sweep, fit));
-    std::erase(lines, "");
-    const std::string others = Label(job, first, sweep.parameter());
-    if (others.empty()) return lines;
-    if (!lines.empty())
-      answers.push_back(absl::StrCat("With ", others, ":\n", absl::StrJoin(lines, "\n")));
-  }
-  return answers;
-}
-
 Row PointRow(const SweptJob& job, const v1::Result& result) {
   Row row;
   for (const std::string& name : job.parameters)
@@ -123,53 +98,68 @@ Row PointRow(const SweptJob& job, const v1::Result& result) {
 
 }  // namespace
 
-std::vector<std::string> SweepNotes(const SweptJob& job, std::optional<double> threshold) {
-  std::vector<std::string> notes;
-  std::map<std::string, std::vector<std::string>> points;
+std::string PointLabel(const SweptJob& job, const v1::Result& result, absl::string_view but) {
+  std::vector<std::string> parts;
+  for (const std::string& name : job.parameters) {
+    if (name != but)
+      parts.push_back(absl::StrCat(name, "=", FormatParameter(ParameterOf(result, name))));
+  }
+  return absl::StrJoin(parts, ",");
+}
+
+std::vector<std::string> VaryingParameters(const SweptJob& job) {
+  const v1::Result& first = job.run.results(job.results[0]);
+  std::set<std::string> varying(std::from_range, job.parameters);
+  for (const int index : job.results) {
+    for (const auto& [name, value] : job.run.results(index).params()) {
+      if (value != ParameterOf(first, name)) varying.insert(name);
+    }
+  }
+  return {varying.begin(), varying.end()};
+}
+
+std::vector<std::string> SweepAnswers(const SweptJob& job) {
+  std::vector<std::string> answers;
+  for (const v1::Sweep& sweep : job.sweeps) {
+    const v1::Result& first = job.run.results(sweep.results(0));
+    std::vector<std::string> lines = {Winners(job.run, sweep)};
+    for (const v1::Sweep::Fit& fit : sweep.fits())
+      lines.push_back(Line(first, job.run.results(*sweep.results().rbegin()), sweep, fit));
+    std::erase(lines, "");
+    const std::string others = PointLabel(job, first, sweep.parameter());
+    if (others.empty()) return lines;
+    if (!lines.empty())
+      answers.push_back(absl::StrCat("With ", others, ":\n", absl::StrJoin(lines, "\n")));
+  }
+  return answers;
+}
+
+std::vector<Table> SweepTables(const SweptJob& job) {
+  const v1::Result& first = job.run.results(job.results[0]);
+  Row headings = job.parameters;
+  for (const v1::VariantResult& variant : first.variants()) headings.push_back(variant.name());
+  for (const Comparison& comparison : first.comparisons())
+    headings.insert(headings.end(), {comparison.variant() + " is", "outputs"});
+  std::vector<Table> tables = {{"Times", {headings}, 0, {}}};
   for (const int index : job.results) {
     const v1::Result& result = job.run.results(index);
-    std::vector<std::string> own = Notes(result, threshold);
-    for (const Comparison& comparison : result.comparisons()) {
-      if (BothRan(result, comparison) && (comparison.verdict() == Comparison::NOT_COMPARABLE ||
-                                          !comparison.outputs_detail().empty()))
-        own.push_back(comparison.outputs_detail().empty() ? comparison.reason()
-                                                          : comparison.outputs_detail());
-    }
-    for (const std::string& note : own) {
-      if (!points.contains(note)) notes.push_back(note);
-      points[note].push_back(Label(job, result));
-    }
+    tables[0].rows.emplace_back(PointRow(job, result)).resize(headings.size());
+    tables.push_back(StartsTable(result, PointLabel(job, result)));
   }
-  for (std::string& note : notes) {
-    std::vector<std::string> labels = points[note];
-    if (labels.size() >= job.results.size()) continue;
-    const size_t more = labels.size() > 4 ? labels.size() - 3 : 0;
-    labels.resize(labels.size() - more);
-    note = absl::StrCat("At ", absl::StrJoin(labels, "; "),
-                        more > 0 ? absl::StrCat(" and ", more, " more") : "", ": ", note);
-  }
-  return notes;
+  return tables;
+}
+
+std::vector<std::string> SweepNotes(const SweptJob& job, std::optional<double> threshold) {
+  FoldedNotes notes(threshold);
+  for (const int index : job.results)
+    notes.Add(PointLabel(job, job.run.results(index)), job.run.results(index));
+  return notes.Lines("At", 4);
 }
 
 std::string RenderSweep(const SweptJob& job, std::optional<double> threshold) {
-  const v1::Result& first = job.run.results(job.results[0]);
-  std::vector<Row> rows = {job.parameters};
-  for (const v1::VariantResult& variant : first.variants()) rows[0].push_back(variant.name());
-  for (const Comparison& comparison : first.comparisons())
-    rows[0].insert(rows[0].end(), {comparison.variant() + " is", "outputs"});
-  // With those that are worked out from the swept ones.
-  std::vector<std::string> varying = job.parameters;
-  std::string starts;
-  for (const int index : job.results) {
-    const v1::Result& result = job.run.results(index);
-    rows.emplace_back(PointRow(job, result)).resize(rows[0].size());
-    starts += RenderStarts(result, Label(job, result));
-    for (const auto& [name, value] : result.params()) {
-      if (value != ParameterOf(first, name)) varying.push_back(name);
-    }
-  }
-  return absl::StrCat(Heading(first, varying), Paragraph(SweepAnswers(job)),
-                      Paragraph(SweepNotes(job, threshold)), "\n", RenderTable(rows, 0), starts);
+  return absl::StrCat(Heading(job.run.results(job.results[0]), VaryingParameters(job)),
+                      Paragraph(SweepAnswers(job)), Paragraph(SweepNotes(job, threshold)),
+                      RenderTables(SweepTables(job)));
 }
 
 }  // namespace gpucmp

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "client/report/table.h"
 #include "gpucmp/v1/result.pb.h"
 
 namespace gpucmp {
@@ -15,6 +16,18 @@ struct SweptJob {
   std::vector<std::string> parameters;
   std::vector<v1::Sweep> sweeps;
 };
+
+// The result's swept parameters, apart from `but`: "m=4,n=1Ki".
+std::string PointLabel(const SweptJob& job, const v1::Result& result, absl::string_view but = "");
+
+// The swept parameters, with those that are worked out from them.
+std::vector<std::string> VaryingParameters(const SweptJob& job);
+
+// Where the winner changes, and the fixed costs.
+std::vector<std::string> SweepAnswers(const SweptJob& job);
+
+// A row for each point, and then each point's cold starts.
+std::vector<Table> SweepTables(const SweptJob& job);
 
 // The results' notes, each once, with the points that it is about.
 std::vector<std::string> SweepNotes(const SweptJob& job, std::optional<double> threshold);

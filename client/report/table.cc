@@ -16,14 +16,21 @@ size_t Width(const std::string& text) {
 
 }  // namespace
 
+std::vector<size_t> FilledColumns(const std::vector<Row>& rows) {
+  std::vector<size_t> columns;
+  for (size_t column = 0; column < rows[0].size(); ++column) {
+    if (std::any_of(rows.begin() + 1, rows.end(),
+                    [&](const Row& row) { return !row[column].empty(); }))
+      columns.push_back(column);
+  }
+  return columns;
+}
+
 std::string RenderTable(const std::vector<Row>& rows, size_t left) {
   std::vector<std::string> lines(rows.size(), "  ");
-  for (size_t column = 0; column < rows[0].size(); ++column) {
+  for (const size_t column : FilledColumns(rows)) {
     size_t width = 0;
-    for (size_t row = 1; row < rows.size(); ++row)
-      width = std::max(width, Width(rows[row][column]));
-    if (width == 0) continue;
-    width = std::max(width, Width(rows[0][column]));
+    for (const Row& row : rows) width = std::max(width, Width(row[column]));
     for (size_t row = 0; row < rows.size(); ++row) {
       const std::string& cell = rows[row][column];
       const std::string padding(width - Width(cell), ' ');
@@ -33,6 +40,15 @@ std::string RenderTable(const std::vector<Row>& rows, size_t left) {
   std::string text;
   for (const std::string& line : lines)
     absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
+  return text;
+}
+
+std::string RenderTables(const std::vector<Table>& tables) {
+  std::string text;
+  for (const Table& table : tables) {
+    if (!IsEmpty(table))
+      absl::StrAppend(&text, "\n", RenderTable(table.rows, table.left), Paragraph(table.remarks));
+  }
   return text;
 }
 

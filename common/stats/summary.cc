@@ -20,17 +20,6 @@ bool Precise(const Estimate& estimate, double time_ns, int times, const TimerTra
          std::max(traits.precision * time_ns, std::sqrt(times) * traits.resolution_ns / 5);
 }
 
-// The blocks that count. A disturbed result has no others to offer, so all of its blocks do.
-std::vector<const v1::Block*> CountedBlocks(const v1::Result& result,
-                                            const v1::VariantResult& variant) {
-  const bool all = result.conditions().state() == v1::Conditions::DISTURBED;
-  std::vector<const v1::Block*> blocks;
-  for (int round = 0; round < variant.blocks_size(); ++round) {
-    if (all || result.rounds(round).disturbance().empty()) blocks.push_back(&variant.blocks(round));
-  }
-  return blocks;
-}
-
 // Each round subtracts its own floor, so the floor's noise is part of the spread between rounds.
 std::vector<double> RoundTimes(const std::vector<const v1::Block*>& blocks) {
   std::vector<double> times;
@@ -121,6 +110,16 @@ v1::Comparison& ResetComparison(v1::Result& result, int index, int baseline) {
 }
 
 }  // namespace
+
+std::vector<const v1::Block*> CountedBlocks(const v1::Result& result,
+                                            const v1::VariantResult& variant) {
+  const bool all = result.conditions().state() == v1::Conditions::DISTURBED;
+  std::vector<const v1::Block*> blocks;
+  for (int round = 0; round < variant.blocks_size(); ++round) {
+    if (all || result.rounds(round).disturbance().empty()) blocks.push_back(&variant.blocks(round));
+  }
+  return blocks;
+}
 
 void Summarize(v1::Result& result) {
   MarkDisturbances(result);

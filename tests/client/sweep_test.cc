@@ -117,7 +117,7 @@ TEST(Starts, TheFasterKernelPaysForASlowerStartOnlyIfThatShows) {
     start.set_build_ns(1e6 * ms);
   }
   SetBreakEven(result);
-  const std::string text = RenderStarts(result, "");
+  const std::string text = RenderTables({StartsTable(result, "")});
   EXPECT_THAT(text, HasSubstr("Without disk caches, b starts 100.0 ms slower than a, and has made "
                               "up for that after 50,001 runs."));
   EXPECT_THAT(
