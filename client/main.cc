@@ -13,6 +13,9 @@ namespace {
 
 using Command = absl::StatusOr<Exit> (*)(const Options&);
 
+constexpr const char* kFormatHelp =
+    "Write html, md, csv, junit, gbench, json or run, whatever the file's name";
+
 // Returns a function that adds an option to `command`.
 auto OptionsOf(CLI::App& command) {
   return [&command](const char* name, auto& value, const char* type, const char* help) {
@@ -65,9 +68,22 @@ void AddRunOptions(CLI::App& run, Options& options) {
   run.add_flag("--anyway", options.anyway, "Measure even while other programs load the GPU");
   add("--threshold", options.threshold, "N%",
       "Exit 1 if a variant is slower than the first by more, 3 if undecided");
-  add("-o,--output", options.output, "FILE", "Save the run as .json or .run");
+  CLI::Option* output =
+      add("-o,--output", options.output, "FILE",
+          "Save the run as .json or .run, or a report as .html, .md, .csv or .xml");
+  add("--format", options.format, "NAME", kFormatHelp)->needs(output);
   add("--save-outputs", options.save_outputs, "FOLDER",
       "Save each variant's outputs as .npy files");
+}
+
+void AddReportOptions(CLI::App& report, Options& options) {
+  const auto add = OptionsOf(report);
+  add("RUN", options.saved_run, "", "A .run or .json file from run -o")->required();
+  add("-o,--output", options.output, "FILE",
+      "A file that ends in .html, .md, .csv or .xml; without it, Markdown is printed");
+  add("--format", options.format, "NAME", kFormatHelp);
+  add("--threshold", options.threshold, "N%",
+      "Mark each variant that is slower than the first by more");
 }
 
 void AddInitOptions(CLI::App& init, Options& options) {
@@ -96,6 +112,9 @@ int Main(int argc, char** argv) {
   CLI::App* run = add("run", RunCommand, "Measure each job's variants side by side");
   CLI::App* explain = add("explain", RunCommand, "Run, then find what causes each gap");
   CLI::App* init = add("init", InitCommand, "Write a job file for existing kernels");
+  AddReportOptions(
+      *add("report", ReportCommand, "Write a saved run as a page, Markdown, CSV or JUnit"),
+      options);
   CLI::App* list = add("list", ListCommand, "Show the built-in jobs");
   CLI::App* devices =
       add("devices", DevicesCommand, "Show each device with its driver and compilers");

@@ -2,14 +2,20 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Boost REQUIRED)
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
+find_package(pugixml REQUIRED)
 find_program(PROTOC protoc REQUIRED)
 find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
 pkg_check_modules(muparser REQUIRED IMPORTED_TARGET muparser)
 pkg_check_modules(seccomp REQUIRED IMPORTED_TARGET libseccomp)
 pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+# Every HTML report carries Chart.js 3 and its licence.
+find_file(GPUCMP_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
+find_file(GPUCMP_CHART_JS_LICENSE copyright PATHS /usr/share/doc/libjs-chart.js NO_DEFAULT_PATH REQUIRED)
 
 # Declares the target `name` for pkg-config modules. Loading gRPC, Protocol Buffers and Abseil as
 # fifty shared libraries would be most of the client's start-up, so their archives are linked in.

@@ -46,6 +46,8 @@ struct Options {
   std::vector<std::string> allow;
   std::string threshold;
   std::string output;
+  std::string format;
+  std::string saved_run;
   std::string save_outputs;
   bool explain = false;
   std::string dump;
@@ -55,6 +57,7 @@ struct Options {
 
 absl::StatusOr<Exit> RunCommand(const Options& options);
 absl::StatusOr<Exit> InitCommand(const Options& options);
+absl::StatusOr<Exit> ReportCommand(const Options& options);
 absl::StatusOr<Exit> ListCommand(const Options& options);
 absl::StatusOr<Exit> DevicesCommand(const Options& options);
 absl::StatusOr<Exit> DoctorCommand(const Options& options);

@@ -125,7 +125,8 @@ absl::Status OpenFiles(const Options& options, const std::vector<Submission>& su
       if (std::error_code ignored; equivalent(input, options.output, ignored))
         return absl::InvalidArgumentError("-o would replace the job's own " + input.string());
     }
-    ASSIGN_OR_RETURN(RunFile file, RunFile::Create(options.output));
+    ASSIGN_OR_RETURN(RunFile file,
+                     RunFile::Create(options.output, options.format, settings.threshold));
     settings.file.emplace(std::move(file));
   }
   for (const auto& [option, folder, files] :

@@ -3,12 +3,34 @@
 #include <google/protobuf/util/json_util.h>
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "client/report/formats.h"
+#include "common/spelling.h"
 #include "common/status_macros.h"
+#include "common/text.h"
 
 namespace gpucmp {
+namespace {
+
+struct Naming {
+  Format format;
+  std::string_view name;
+  std::string_view extension;
+};
+
+// The first with an extension is the one that it stands for.
+constexpr auto kFormats = std::to_array<Naming>({{Format::kRun, "run", ".run"},
+                                                 {Format::kJson, "json", ".json"},
+                                                 {Format::kHtml, "html", ".html"},
+                                                 {Format::kMarkdown, "md", ".md"},
+                                                 {Format::kCsv, "csv", ".csv"},
+                                                 {Format::kJunit, "junit", ".xml"},
+                                                 {Format::kGbench, "gbench", ".json"}});
+
+}  // namespace
 
 std::string ToJson(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
@@ -20,34 +42,71 @@ std::string ToJson(const google::protobuf::Message& message) {
   return json + "\n";
 }
 
-absl::StatusOr<RunFile> RunFile::Create(const std::string& path) {
+absl::StatusOr<Format> ChooseFormat(const std::string& path, const std::string& name) {
+  if (path.empty() && name.empty()) return Format::kMarkdown;
   const std::string extension =
       absl::AsciiStrToLower(std::filesystem::path(path).extension().string());
-  if (extension != ".json" && extension != ".run") {
-    return absl::InvalidArgumentError(
-        absl::StrCat("-o ", path, ": the name must end in .json or .run"));
+  std::vector<std::string> names;
+  for (const Naming& known : kFormats) {
+    if (name.empty() ? known.extension == extension : known.name == name) return known.format;
+    names.emplace_back(known.name);
   }
+  if (!name.empty())
+    return absl::InvalidArgumentError("unknown --format " + Quote(name) + Suggest(name, names));
+  return absl::InvalidArgumentError(absl::StrCat(
+      "-o ", path,
+      ": without --format, the name must end in .json or .run, or in .html, .md, .csv or .xml"));
+}
+
+std::string Render(const v1::Run& run, Format format, std::optional<double> threshold) {
+  switch (format) {
+    case Format::kRun:
+      return run.SerializeAsString();
+    case Format::kJson:
+      return ToJson(run);
+    case Format::kHtml:
+      return ToHtml(run, threshold);
+    case Format::kMarkdown:
+      return ToMarkdown(run, threshold);
+    case Format::kCsv:
+      return ToCsv(run, threshold);
+    case Format::kJunit:
+      return ToJunit(run, threshold);
+    case Format::kGbench:
+      return ToGbench(run);
+  }
+  std::unreachable();
+}
+
+absl::StatusOr<RunFile> RunFile::Create(const std::string& path, const std::string& format,
+                                        std::optional<double> threshold) {
+  ASSIGN_OR_RETURN(const Format chosen, ChooseFormat(path, format));
   std::error_code ignored;
   absl::StatusOr<PendingFile> file = PendingFile::Create(
       std::filesystem::is_symlink(path, ignored) ? std::filesystem::weakly_canonical(path, ignored)
                                                  : std::filesystem::path(path));
   if (!file.ok()) return absl::InvalidArgumentError(file.status().message());
-  return RunFile(*std::move(file), extension == ".json");
+  return RunFile(*std::move(file), chosen, threshold);
 }
 
 absl::Status RunFile::Add(const v1::Run& part) {
   measured_ |= std::ranges::any_of(
       part.results(), [](const v1::Result& result) { return !result.rounds().empty(); });
-  if (json_) return absl::OkStatus();
+  if (format_ != Format::kRun) return absl::OkStatus();
   RETURN_IF_ERROR(file_.Append(part.SerializeAsString()));
   return measured_ ? file_.Publish() : absl::OkStatus();
 }
 
 absl::Status RunFile::Finish(const v1::Run& whole) {
-  if (!measured_ && file_.WouldReplace())
+  // An earlier JUnit file would tell a CI system that all is well.
+  if (!measured_ && format_ != Format::kJunit && file_.WouldReplace())
     return absl::AbortedError(
         "nothing was measured, so the file of -o still holds what it held before");
-  if (json_) RETURN_IF_ERROR(file_.Append(ToJson(whole)));
+  return format_ == Format::kRun ? file_.Publish() : Write(whole);
+}
+
+absl::Status RunFile::Write(const v1::Run& whole) {
+  RETURN_IF_ERROR(file_.Append(Render(whole, format_, threshold_)));
   return file_.Publish();
 }
 
