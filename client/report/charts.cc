@@ -79,6 +79,8 @@ Figure LinesFigure(const SweptJob& job, const std::string& parameter, const std:
       const double x = ParameterOf(result, parameter);
       mark_point(result, [&](const std::string& series, const std::string& words, Json mark) {
         mark.update({{"x", x}, {"tick", FormatParameter(x)}, {"line", line}});
+        // The other swept parameters tell a variant's lines apart.
+        mark["label"] = OneLine(PointLabel(job, result, parameter));
         marks.Add(series, absl::StrCat(PointLabel(job, result), ": ", words), std::move(mark));
       });
     }

@@ -90,11 +90,11 @@ void AddTables(Node parent, std::span<const Table> tables) {
   for (const Table& table : tables) AddTable(parent, table);
 }
 
-void AddFigures(Node parent, const std::vector<Figure>& figures) {
+void AddFigures(Node parent, const std::vector<Figure>& figures, const char* style = "grid") {
   Node grid;
   for (const Figure& figure : figures) {
     if (figure.chart.empty()) continue;
-    if (grid.empty()) grid = Add(parent, "div", "grid");
+    if (grid.empty()) grid = Add(parent, "div", style);
     const Node card = Add(grid, "figure", "card");
     AddElement(card, "h3", figure.title);
     WithAttribute(Add(card, "div", "chart"), "data-chart", figure.chart);
@@ -157,8 +157,10 @@ class Page {
   void AddChapters(Node parent, const Part& part, const Story& summary) {
     AddAnswers(parent, summary, Troubled(part.results));
     Node row = AddTable(parent, summary.tables[0]).first_child();
-    AddFigures(parent, {RatiosFigure(part.results), SharesFigure(part.results)});
-    AddFigures(parent, {RooflineFigure(part.results)});
+    AddFigures(
+        parent,
+        {RatiosFigure(part.results), SharesFigure(part.results), RooflineFigure(part.results)},
+        "grid overview");
     AddElement(parent, "h2", "Jobs");
     for (const Chapter& chapter : part.chapters) {
       const std::string id = absl::StrCat("job-", ++jobs_);
@@ -167,7 +169,7 @@ class Page {
                  story);
       for (const v1::Result* result : chapter.results) {
         if (Troubled({result})) WithAttribute(row, "class", "troubled");
-        Node cell = row.first_child();
+        const Node cell = row.first_child();
         const Node label = cell.first_child();
         WithAttribute(AddElement(cell, "a"), "href", "#" + id).append_move(label);
         row = row.next_sibling();
@@ -251,7 +253,7 @@ std::string Markup(const pugi::xml_document& document) {
 
 std::string ToHtml(const v1::Run& run, std::optional<double> threshold) {
   pugi::xml_document body;
-  const Node main = AddElement(body, "main");
+  const Node main = body.append_child("main");
   if (!run.failures().empty()) {
     const Node box = Add(main, "div", "answer troubled failures");
     Add(box, "p", "verdict", "Jobs with no result");
@@ -268,7 +270,7 @@ std::string ToHtml(const v1::Run& run, std::optional<double> threshold) {
   AddElement(AddFolded(footer, "Charts are drawn by Chart.js, under this licence"), "pre",
              ChartJsFiles().at("license"));
   pugi::xml_document head;
-  AddElement(head, "title", title + " · gpucmp");
+  AppendText(head.append_child("title"), title + " · gpucmp");
   const EmbeddedFiles& files = PageFiles();
   // In one pass, so that a name which looks like one of these marks stays as it is.
   return absl::StrReplaceAll(

@@ -77,7 +77,7 @@ void AddCase(pugi::xml_node suite, const Case& item, std::optional<double> thres
 
 std::string ToJunit(const v1::Run& run, std::optional<double> threshold) {
   pugi::xml_document document;
-  const pugi::xml_node root = WithCounts(AddElement(document, "testsuites"), "gpucmp");
+  const pugi::xml_node root = WithCounts(document.append_child("testsuites"), "gpucmp");
   std::map<std::string, pugi::xml_node> suites;
   for (const Case& item : CasesOf(run, threshold)) {
     pugi::xml_node& suite = suites[DeviceLabel(*item.result)];

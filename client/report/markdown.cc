@@ -60,7 +60,7 @@ std::string Item(const std::string& note) {
   const std::pair<std::string, std::string> lines =
       absl::StrSplit(Printable(note), absl::MaxSplits('\n', 1));
   const std::string log(absl::StripTrailingAsciiWhitespace(lines.second));
-  const std::string item = absl::StrCat("- ", Plain(lines.first), "\n");
+  std::string item = absl::StrCat("- ", Plain(lines.first), "\n");
   if (log.empty()) return item;
   std::string fence = "```";
   while (log.contains(fence)) fence += fence;

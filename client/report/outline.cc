@@ -8,6 +8,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "client/report/cases.h"
 #include "client/report/folded_notes.h"
 #include "client/report/suite_summary.h"
@@ -101,13 +102,17 @@ Story Tell(const Chapter& chapter, std::optional<double> threshold) {
   if (!chapter.sweep) return Tell(*chapter.results[0], threshold);
   const SweptJob& job = *chapter.sweep;
   std::vector<std::string> lines = SweepAnswers(job);
-  // With several parameters, none of those lines is about all points.
-  if (job.parameters.size() > 1 || lines.empty())
-    lines.insert_range(lines.begin(), Tally(chapter.results, "point"));
+  std::vector<Table> tables = SweepTables(job);
+  // With several parameters there are many, and none is about all points.
+  if (job.parameters.size() > 1) {
+    for (const std::string& line : std::exchange(lines, {}))
+      tables[0].remarks.push_back(absl::StrReplaceAll(line, {{"\n", " "}}));
+  }
+  if (lines.empty()) lines = Tally(chapter.results, "point");
   return {JobTitle(*chapter.results[0], VaryingParameters(job)),
           {{absl::StrJoin(lines, "\n"), {}}},
           SweepNotes(job, threshold),
-          SweepTables(job)};
+          std::move(tables)};
 }
 
 Story Tell(const Part& part, std::optional<double> threshold) {

@@ -87,6 +87,16 @@ def test_a_sweep_is_one_job_and_each_device_has_its_part(report):
     assert [row[0] for row in cells(page.find("table"))] == ["n", "1Ki", "2Ki", "4Ki", "8Ki"]
 
 
+def test_a_sweep_of_two_parameters_is_one_table(report):
+    points = [made.result("grid") | {"params": {"m": m, "n": n}} for m in (1, 2) for n in (3, 4)]
+    lines = [("m", [0, 2]), ("m", [1, 3]), ("n", [0, 1]), ("n", [2, 3])]
+    sweeps = [{"parameter": name, "results": indices} for name, indices in lines]
+    page = rendered(report(made.run(*points, sweeps=sweeps), "md"))
+    assert page.find("p/strong").text == "Against cuda, opencl is slower in 4 points."
+    assert ["".join(row[:2]) for row in cells(page.find("table"))] == ["mn", "13", "14", "23", "24"]
+    assert page.find("ul/li").text == "With n=3: At each m that has a winner, cuda beats opencl."
+
+
 def test_csv_has_a_row_for_each_variant_and_failure(report):
     table = rows(report(made.mixed(), "csv"))
     assert len(table) == 11

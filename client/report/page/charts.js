@@ -23,6 +23,12 @@ function variantColor(name) {
   return nthColor(variants.get(name));
 }
 
+function byVariant(marks) {
+  const groups = bySeries(marks);
+  groups.forEach(([name]) => variantColor(name));
+  return groups.sort(([a], [b]) => variants.get(a) - variants.get(b));
+}
+
 const painted = (label, color) => ({ label, borderColor: color, backgroundColor: color });
 
 // The labels of the rows that have marks. Each mark gets its row's place among those as `y`.
@@ -82,7 +88,7 @@ const intervals = (axis) => ({
   },
 });
 
-// Writes the marks' labels beside them, each once and only where there is room.
+// Writes the marks' labels beside them, once for each job or line, where there is room.
 const pointLabels = {
   id: "pointLabels",
   afterDatasetsDraw(chart) {
@@ -98,11 +104,13 @@ const pointLabels = {
                          a.top > b.top + b.height || b.top > a.top + a.height);
     ctx.save();
     Object.assign(ctx, { font: `11px ${Chart.defaults.font.family}`, textBaseline: "top" });
-    for (const [label, [{ x, y, mark }]] of groupBy(labelled, ({ mark }) => mark.label)) {
-      const text = shortened(label);
+    const subject = ({ mark }) => (mark.line ? `${mark.line} ${mark.series}` : mark.label);
+    for (const [, [{ x, y, mark }]] of groupBy(labelled, subject)) {
+      const text = shortened(mark.label);
       const { width } = ctx.measureText(text);
       const places = mark.roof
         ? [[x - width - 6, mark.lower ? y + 5 : y - 17], [x + 6, y + 6]]
+        : mark.line ? [[x + 6, y + 6], [x + 6, y - 17]]
         : [[x + 8, y - 4], [x - width / 2, y + 8], [x + 6, y + 6], [x - width - 8, y - 4]];
       const box = places.map(([left, top]) => ({ left, top, width, height: 11 })).find(isFree);
       if (!box) continue;
@@ -145,7 +153,7 @@ function roofLines(roofs, { min, max }) {
 const KINDS = {
   dots({ marks, unit }) {
     const labels = placeInRows(marks);
-    const datasets = bySeries(marks).map(([name, data], index) => ({
+    const datasets = byVariant(marks).map(([name, data], index) => ({
       ...painted(name, variantColor(name)),
       data,
       showLine: false,
@@ -164,7 +172,7 @@ const KINDS = {
   // With `parts`, the series are those of a whole, and not variants.
   bars({ marks, unit, parts: stacked = false }) {
     const labels = placeInRows(marks);
-    const datasets = bySeries(marks).map(([name, data], index) => ({
+    const datasets = (stacked ? bySeries : byVariant)(marks).map(([name, data], index) => ({
       ...painted(name, stacked ? nthColor(index + 2) : variantColor(name)),
       data,
       barPercentage: 1,
@@ -173,7 +181,7 @@ const KINDS = {
     }));
     const x = linearAxis(unit, { stacked, min: 0, suggestedMax: unit === "share" ? 1 : 0 });
     const y = rowAxis(labels, { stacked, grid: { display: false } });
-    const row = stacked ? 36 : 8 + 9 * datasets.length;
+    const row = stacked ? 36 : Math.max(6 + 7 * datasets.length, 20);
     return [plot(70 + labels.length * row, "bar", datasets, { x, y }, { indexAxis: "y" })];
   },
 
@@ -207,7 +215,7 @@ const KINDS = {
   },
 
   lines({ marks, across, unit }) {
-    const datasets = bySeries(marks).flatMap(([name, own]) =>
+    const datasets = byVariant(marks).flatMap(([name, own]) =>
       groupBy(own, (mark) => mark.line).map(([, data]) => (
         { ...painted(name, variantColor(name)), data, showLine: true, borderWidth: 2, pointRadius: 3 })));
     const ticks = new Map(marks.map(({ x, tick }) => [x, tick]));
@@ -220,7 +228,7 @@ const KINDS = {
     const y = unit === "time" || unit === "ratio"
       ? logAxis(unit, marks.flatMap((mark) => [mark.y, mark.low, mark.high]))
       : linearAxis("plain", { min: 0, title: titled(unit) });
-    return [plot(300, "scatter", datasets, { x, y }, { plugins: [intervals("y")] })];
+    return [plot(300, "scatter", datasets, { x, y }, { plugins: [intervals("y"), pointLabels] })];
   },
 
   roofline({ marks, roofs }) {
@@ -233,7 +241,7 @@ const KINDS = {
     const heights = [...marks, ...lines.flatMap(({ data }) => data)].map((mark) => mark.y);
     const y = logAxis("plain", heights.flatMap((value) => [value / 1.3, value * 1.8]),
                       { title: titled("GFLOP/s") });
-    const datasets = bySeries(marks).map(([name, data], index) => (
+    const datasets = byVariant(marks).map(([name, data], index) => (
       { ...painted(name, variantColor(name)), data, pointRadius: Math.max(6 - 2.5 * index, 3), order: -index }));
     const height = marks.length > 8 ? 380 : 280;
     return [plot(height, "scatter", [...datasets, ...lines], { x, y }, { plugins: [pointLabels] })];
