@@ -59,7 +59,8 @@ std::string Times(const v1::Result& result, const Comparison& comparison) {
   }
 }
 
-std::string Outputs(const Comparison& comparison) {
+std::string Outputs(const v1::Result& result, const Comparison& comparison) {
+  if (!HasOutputs(result, comparison)) return "";
   const std::string& detail = comparison.outputs_detail();
   if (comparison.outputs() == Comparison::DIFFERENT) return absl::StrCat("\n", detail, ".");
   if (comparison.outputs() == Comparison::UNCHECKED)
@@ -117,7 +118,8 @@ std::string Hanging(const Reason& reason) {
   return lines;
 }
 
-void AddVariantNotes(const VariantResult& variant, std::vector<std::string>& notes) {
+void AddVariantNotes(const v1::Result& result, const VariantResult& variant,
+                     std::vector<std::string>& notes) {
   if (variant.status() != VariantResult::OK) {
     notes.push_back(
         absl::StrCat(variant.name(), " ", StatusWords(variant.status()), ": ", variant.message()));
@@ -127,7 +129,7 @@ void AddVariantNotes(const VariantResult& variant, std::vector<std::string>& not
         variant.name(), " has options that do not affect device code, and were set aside: ",
         absl::StrJoin(variant.unused_flags(), " ")));
   }
-  if (WaitsForHost(variant)) {
+  if (WaitsForHost(variant) && !result.definition().has_probe()) {
     notes.push_back(
         variant.name() +
         " has launches so short that its time is mostly that of making them, not of its kernels");
@@ -139,11 +141,12 @@ void AddVariantNotes(const VariantResult& variant, std::vector<std::string>& not
 }
 
 void AddConditionNotes(const v1::Result& result, std::vector<std::string>& notes) {
+  const bool probe = result.definition().has_probe();
   const v1::Conditions& conditions = result.conditions();
   if (conditions.state() == v1::Conditions::DISTURBED) {
     notes.push_back(absl::StrCat("Do not rely on these times: ", conditions.detail(),
                                  "; run again when the device is free"));
-  } else if (!result.rounds().empty() && !conditions.precise()) {
+  } else if (!result.rounds().empty() && !conditions.precise() && !probe) {
     notes.emplace_back("Time was up before the times were precise; --max-time allows more");
   }
   if (conditions.in_turn()) {
@@ -155,7 +158,7 @@ void AddConditionNotes(const v1::Result& result, std::vector<std::string>& notes
     notes.push_back(absl::StrCat("Other programs were using ", conditions.foreign_load_percent(),
                                  "% of the GPU when this was measured anyway"));
   } else if (conditions.state() == v1::Conditions::UNKNOWN && !result.rounds().empty() &&
-             result.device().kind() == v1::Device::GPU) {
+             result.device().kind() == v1::Device::GPU && !probe) {
     notes.emplace_back("This GPU's clocks and throttling could not be read");
   }
 }
@@ -184,6 +187,10 @@ bool BothRan(const v1::Result& result, const Comparison& comparison) {
          VariantNamed(result, comparison.variant()).status() == VariantResult::OK;
 }
 
+bool HasOutputs(const v1::Result& result, const Comparison& comparison) {
+  return !result.definition().has_probe() || comparison.outputs() != Comparison::UNCHECKED;
+}
+
 std::string ShortVerdict(const Comparison& comparison) {
   switch (comparison.verdict()) {
     case Comparison::SAME:
@@ -199,7 +206,7 @@ std::string ShortVerdict(const Comparison& comparison) {
 }
 
 Answer AnswerOf(const v1::Result& result, const Comparison& comparison) {
-  const std::string verdict = Times(result, comparison) + Outputs(comparison);
+  const std::string verdict = Times(result, comparison) + Outputs(result, comparison);
   if (result.settings().explain()) return {verdict, Why(result, comparison)};
   const std::string hint = Hint(result, comparison);
   return {absl::StrCat(verdict, hint.empty() ? "" : "\n", hint), {}};
@@ -225,7 +232,7 @@ std::vector<std::string> Answers(const v1::Result& result) {
 
 std::vector<std::string> Notes(const v1::Result& result, std::optional<double> threshold) {
   std::vector<std::string> notes;
-  for (const VariantResult& variant : result.variants()) AddVariantNotes(variant, notes);
+  for (const VariantResult& variant : result.variants()) AddVariantNotes(result, variant, notes);
   AddConditionNotes(result, notes);
   if (threshold) AddThresholdNotes(result, nullptr, *threshold, notes);
   return notes;
@@ -234,7 +241,7 @@ std::vector<std::string> Notes(const v1::Result& result, std::optional<double> t
 std::vector<std::string> Notes(const v1::Result& result, const VariantResult& variant,
                                std::optional<double> threshold) {
   std::vector<std::string> notes;
-  AddVariantNotes(variant, notes);
+  AddVariantNotes(result, variant, notes);
   if (variant.status() == VariantResult::OK) AddConditionNotes(result, notes);
   if (threshold) AddThresholdNotes(result, &variant, *threshold, notes);
   return notes;

@@ -217,8 +217,9 @@ Figure SamplesFigure(const v1::Result& result) {
 }
 
 Figure CostsFigure(const v1::Result& result) {
+  // What a probe times is itself one of those costs.
+  if (result.definition().has_probe()) return {};
   Marks marks;
-  bool any_cold = false;
   for (const VariantResult& variant : Measured(result)) {
     const v1::ColdCosts& cold = variant.cold();
     int row = 0;
@@ -229,12 +230,10 @@ Figure CostsFigure(const v1::Result& result) {
                                     {"download", cold.download_ns()},
                                     {"a warm run", ResolvedNs(result, variant)}}) {
       ++row;
-      if (ns <= 0) continue;
-      any_cold |= row < 6;
-      marks.Add(variant.name(), FormatDuration(ns), {{"row", row}, {"label", label}, {"x", ns}});
+      if (ns > 0)
+        marks.Add(variant.name(), FormatDuration(ns), {{"row", row}, {"label", label}, {"x", ns}});
     }
   }
-  if (!any_cold) return {};
   return std::move(marks).Finish(
       "Cold against warm", "What a program pays once, beside one warm run, on a logarithmic axis.",
       {{"kind", "dots"}, {"unit", "time"}});

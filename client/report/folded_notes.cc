@@ -10,7 +10,7 @@ void FoldedNotes::Add(const std::string& label, const v1::Result& result) {
   ++results_;
   std::vector<std::string> own = Notes(result, threshold_);
   for (const v1::Comparison& comparison : result.comparisons()) {
-    const std::string& detail = comparison.outputs_detail();
+    const std::string detail = HasOutputs(result, comparison) ? comparison.outputs_detail() : "";
     if (BothRan(result, comparison) &&
         (comparison.verdict() == v1::Comparison::NOT_COMPARABLE || !detail.empty()))
       own.push_back(detail.empty() ? comparison.reason() : detail);

@@ -124,7 +124,7 @@ class Page {
     const bool alone = part.chapters.size() == 1;
     const Story story = alone ? Tell(part.chapters[0], threshold_) : Tell(part, threshold_);
     AddTitle(AddElement(section, "h1"), story.title);
-    Add(section, "p", "place", Whereabouts(*part.results[0]));
+    Add(section, "p", "place", Where(*part.results[0]));
     if (alone) {
       AddChapter(section, part.chapters[0], story);
     } else {

@@ -116,7 +116,7 @@ void AppendStory(const Story& story, const char* level, const std::string& place
 }
 
 void AppendPart(const Part& part, std::optional<double> threshold, std::string& text) {
-  const std::string place = " on " + Whereabouts(*part.results[0]);
+  const std::string place = " " + Where(*part.results[0]);
   const bool alone = part.chapters.size() == 1;
   if (!alone) AppendStory(Tell(part, threshold), "##", place, text);
   for (const Chapter& chapter : part.chapters) {

@@ -77,15 +77,15 @@ std::string JobTitle(const v1::Result& result, const std::vector<std::string>& v
   return heading;
 }
 
-std::string Whereabouts(const v1::Result& result) {
+std::string Where(const v1::Result& result) {
   const bool gpu = result.device().kind() == v1::Device::GPU;
-  return absl::StrCat(result.host(), ": ", result.device().name(), gpu ? "" : " (CPU)", ", driver ",
-                      result.device().driver(),
+  return absl::StrCat("on ", result.host(), ": ", result.device().name(), gpu ? "" : " (CPU)",
+                      ", driver ", result.device().driver(),
                       gpu && result.settings().cache() == v1::Settings::WARM ? ", warm cache" : "");
 }
 
 std::string Heading(const v1::Result& result, const std::vector<std::string>& varying) {
-  return absl::StrCat(JobTitle(result, varying), "  on ", Whereabouts(result), "\n");
+  return absl::StrCat(JobTitle(result, varying), "  ", Where(result), "\n");
 }
 
 std::vector<Table> TablesOf(const v1::Result& result) {
@@ -97,6 +97,7 @@ std::vector<Table> TablesOf(const v1::Result& result) {
   for (const v1::VariantResult& variant : result.variants()) {
     if (variant.status() != v1::VariantResult::OK) continue;
     times.push_back(TimeRow(result, variant));
+    if (result.definition().has_probe()) continue;
     costs.push_back(CostRow(variant));
     AddShareRows(variant, shares);
   }

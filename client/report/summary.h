@@ -12,8 +12,8 @@ namespace gpucmp {
 // The job, and its parameters apart from `varying`.
 std::string JobTitle(const v1::Result& result, const std::vector<std::string>& varying = {});
 
-// The host, the device and its driver.
-std::string Whereabouts(const v1::Result& result);
+// Such as "on gpu01: NVIDIA H200, driver 580.178.04".
+std::string Where(const v1::Result& result);
 
 // A line with both.
 std::string Heading(const v1::Result& result, const std::vector<std::string>& varying = {});

@@ -120,8 +120,7 @@ def test_an_early_run_on_a_cpu(show):
 def test_a_roofline_without_peaks_and_a_probe_without_costs(show):
     result = made.result("add")
     del result["device"]["peaks"]
-    for variant in result["variants"]:
-        del variant["cold"], variant["floor_ns"]
+    result["definition"] = {"probe": {"kind": "LAUNCH"}}
     page = show(made.run(result))
     assert charts(page) == ["Time against the baseline", "Every sample", "Roofline"]
     assert "other peaks are not known" in find(page, "figure:last-child").text

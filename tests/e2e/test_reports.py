@@ -76,6 +76,16 @@ def test_markdown_of_several_jobs_is_one_table_and_the_logs(report):
     assert "opencl is slower in 1 job, the same in 1," in "".join(page.itertext())
 
 
+def test_a_probe_is_not_said_to_be_unchecked(report):
+    job, probe = made.result("job"), made.result("probe")
+    probe["definition"] = {"probe": {"kind": "LAUNCH"}}
+    for result in (job, probe):
+        result["comparisons"][0].update(outputs="UNCHECKED", outputs_detail="no outputs")
+    text = report(made.run(job, probe), "md")
+    assert "- In job: no outputs" in text
+    assert text.count("Nothing was checked") == text.count("timer floor") == 1
+
+
 def test_a_sweep_is_one_job_and_each_device_has_its_part(report):
     saved = made.sweep()
     saved["results"] += [made.result("swept") | {"host": "node2"}]

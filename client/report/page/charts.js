@@ -115,7 +115,7 @@ const pointLabels = {
       const box = places.map(([left, top]) => ({ left, top, width, height: 11 })).find(isFree);
       if (!box) continue;
       taken.push(box);
-      ctx.fillStyle = themeColor(mark.roof ? "faint" : "text");
+      ctx.fillStyle = mark.line ? variantColor(mark.series) : themeColor(mark.roof ? "faint" : "text");
       ctx.fillText(text, box.left, box.top);
     }
     ctx.restore();
