@@ -187,6 +187,10 @@ bool BothRan(const v1::Result& result, const Comparison& comparison) {
          VariantNamed(result, comparison.variant()).status() == VariantResult::OK;
 }
 
+bool HasGap(const Comparison& comparison) {
+  return comparison.verdict() == Comparison::FASTER || comparison.verdict() == Comparison::SLOWER;
+}
+
 bool HasOutputs(const v1::Result& result, const Comparison& comparison) {
   return !result.definition().has_probe() || comparison.outputs() != Comparison::UNCHECKED;
 }

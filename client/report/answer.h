@@ -11,6 +11,9 @@ namespace gpucmp {
 
 bool BothRan(const v1::Result& result, const v1::Comparison& comparison);
 
+// Whether one of the two is sure to be faster.
+bool HasGap(const v1::Comparison& comparison);
+
 // False for a probe that has none to check, which is not worth a word.
 bool HasOutputs(const v1::Result& result, const v1::Comparison& comparison);
 

@@ -133,14 +133,13 @@ Figure RatiosFigure(const Results& results) {
     for (const Comparison& pair : result->comparisons()) {
       if (!HasRatio(pair)) continue;
       const std::string both = absl::StrCat(pair.variant(), " ÷ ", pair.baseline());
-      const bool gap = pair.verdict() == Comparison::FASTER || pair.verdict() == Comparison::SLOWER;
       marks.Add(pair.variant(), absl::StrCat(both, " = ", RatioWords(pair)),
                 {{"row", row++},
                  {"label", OneLine(results.size() == 1 ? both : label)},
                  {"x", pair.ratio()},
                  {"low", pair.ratio_low()},
                  {"high", pair.ratio_high()},
-                 {"hollow", !gap}});
+                 {"hollow", !HasGap(pair)}});
     }
   }
   return std::move(marks).Finish(

@@ -30,10 +30,13 @@ std::string NameOf(const Case& item, bool several_devices) {
   return name;
 }
 
-// Writes one benchmark's entries. They have no family, for which the readers do not ask.
+// Writes one benchmark's entries. Readers sort by family, so each is one of its own.
 class Benchmark {
  public:
-  Benchmark(const std::string& name, Json& entries) : name_(Printable(name)), entries_(entries) {}
+  Benchmark(const std::string& name, Json& entries)
+      : name_(Printable(name)),
+        family_(entries.empty() ? 0 : entries.back()["family_index"].get<int>() + 1),
+        entries_(entries) {}
 
   // As Google Benchmark writes one: its readers need a time in every entry.
   void AddError(const std::string& message) {
@@ -77,7 +80,10 @@ class Benchmark {
 
  private:
   void Add(const std::string& name, const Json& fields, double ns) {
-    Json entry = {{"name", name}, {"run_name", name_}};
+    Json entry = {{"name", name},
+                  {"family_index", family_},
+                  {"per_family_instance_index", 0},
+                  {"run_name", name_}};
     entry.update(fields);
     // The tools' geometric means cannot take the slightly negative time of an empty kernel.
     ns = std::max(ns, 0.0);
@@ -107,6 +113,7 @@ class Benchmark {
   }
 
   std::string name_;
+  int family_;
   Json& entries_;
 };
 

@@ -168,7 +168,10 @@ class Page {
       AddChapter(WithAttribute(AddFoldedStory(parent, story, chapter.results), "id", id), chapter,
                  story);
       for (const v1::Result* result : chapter.results) {
-        if (Troubled({result})) WithAttribute(row, "class", "troubled");
+        WithAttribute(row, "class",
+                      Troubled({result})                                   ? "troubled"
+                      : std::ranges::any_of(result->comparisons(), HasGap) ? "gap"
+                                                                           : "");
         const Node cell = row.first_child();
         const Node label = cell.first_child();
         WithAttribute(AddElement(cell, "a"), "href", "#" + id).append_move(label);

@@ -183,6 +183,7 @@ def test_google_benchmark_compares_two_runs(report, tmp_path):
     changes = {
         row["name"]: row["measurements"][0]["time"] for row in json.loads(difference.read_text())
     }
+    assert list(changes)[:2] == ["slower/cuda/n:1024", "slower/cuda/n:1024_median"]
     assert changes["slower/cuda/n:1024_median"] == 0.25
     assert changes["slower/opencl/n:1024_median"] == 0
 

@@ -31,6 +31,10 @@ function byVariant(marks) {
 
 const painted = (label, color) => ({ label, borderColor: color, backgroundColor: color });
 
+// Later series are smaller and on top, so that equal values stay in sight.
+const nested = (index, most, least) =>
+  ({ pointRadius: Math.max(most - 2.5 * index, least), order: -index });
+
 // The labels of the rows that have marks. Each mark gets its row's place among those as `y`.
 function placeInRows(marks) {
   const rows = groupBy(marks, (mark) => mark.row).sort(([a], [b]) => a - b);
@@ -68,9 +72,9 @@ function plot(height, type, datasets, scales, { plugins = [], legend = true, ...
 // Draws each mark's interval along `axis`.
 const intervals = (axis) => ({
   id: "intervals",
-  beforeDatasetDraw({ ctx, scales, data }, { index, meta }) {
+  beforeDatasetDraw({ ctx, scales, data, chartArea }, { index, meta }) {
     const dataset = data.datasets[index];
-    ctx.save();
+    Chart.helpers.clipArea(ctx, chartArea);
     Object.assign(ctx, { strokeStyle: dataset.borderColor, lineWidth: 1.5 });
     ctx.beginPath();
     dataset.data.forEach((mark, i) => {
@@ -84,7 +88,7 @@ const intervals = (axis) => ({
       }
     });
     ctx.stroke();
-    ctx.restore();
+    Chart.helpers.unclipArea(ctx);
   },
 });
 
@@ -95,7 +99,8 @@ const pointLabels = {
     const { ctx, chartArea: area } = chart;
     const points = chart.getSortedVisibleDatasetMetas().flatMap(({ data, index }) =>
       data.map(({ x, y }, i) => ({ x, y, mark: chart.data.datasets[index].data[i] })));
-    const labelled = points.filter(({ mark }) => mark.label);
+    const isRoof = ({ mark }) => Number(Boolean(mark.roof));
+    const labelled = points.filter(({ mark }) => mark.label).sort((a, b) => isRoof(b) - isRoof(a));
     const taken = labelled.map(({ x, y }) => ({ left: x - 4, top: y - 4, width: 8, height: 8 }));
     const isFree = (a) =>
       a.left > area.left && a.left + a.width < area.right && a.top > area.top &&
@@ -109,7 +114,7 @@ const pointLabels = {
       const text = shortened(mark.label);
       const { width } = ctx.measureText(text);
       const places = mark.roof
-        ? [[x - width - 6, mark.lower ? y + 5 : y - 17], [x + 6, y + 6]]
+        ? [[x - width - 6, mark.lower ? y + 7 : y - 17], [x - width - 6, y + 14], [x + 6, y + 6]]
         : mark.line ? [[x + 6, y + 6], [x + 6, y - 17]]
         : [[x + 8, y - 4], [x - width / 2, y + 8], [x + 6, y + 6], [x - width - 8, y - 4]];
       const box = places.map(([left, top]) => ({ left, top, width, height: 11 })).find(isFree);
@@ -157,13 +162,13 @@ const KINDS = {
       ...painted(name, variantColor(name)),
       data,
       showLine: false,
-      // Later ones are smaller, so that equal times stay in sight.
-      pointRadius: unit === "ratio" ? 4 : Math.max(6.5 - 2.5 * index, 3),
-      order: -index,
+      ...(unit === "ratio" ? nested(index, 4, 4) : nested(index, 6.5, 3)),
       pointBorderWidth: 1.5,
       pointBackgroundColor: data.map((mark) => (mark.hollow ? themeColor("card") : variantColor(name))),
     }));
-    const x = logAxis(unit, marks.flatMap((mark) => [mark.x, mark.low, mark.high]));
+    // Among many, a wide interval that shows no gap runs off the chart and does not squeeze the rest.
+    const x = logAxis(unit, marks.flatMap((mark) =>
+      (mark.hollow && marks.length > 8 ? [mark.x] : [mark.x, mark.low, mark.high])));
     const height = 70 + labels.length * (labels.length > 8 ? 20 : 30);
     return [plot(height, "line", datasets, { x, y: rowAxis(labels) },
                  { indexAxis: "y", plugins: [intervals("x")] })];
@@ -215,9 +220,14 @@ const KINDS = {
   },
 
   lines({ marks, across, unit }) {
-    const datasets = byVariant(marks).flatMap(([name, own]) =>
-      groupBy(own, (mark) => mark.line).map(([, data]) => (
-        { ...painted(name, variantColor(name)), data, showLine: true, borderWidth: 2, pointRadius: 3 })));
+    const datasets = byVariant(marks).flatMap(([name, own], index) =>
+      groupBy(own, (mark) => mark.line).map(([, data]) => ({
+        ...painted(name, variantColor(name)),
+        ...nested(index, 4.5, 2.5),
+        data,
+        showLine: true,
+        borderWidth: 1.5,
+      })));
     const ticks = new Map(marks.map(({ x, tick }) => [x, tick]));
     const values = [...ticks.keys()].sort((a, b) => a - b);
     const x = {
@@ -242,7 +252,7 @@ const KINDS = {
     const y = logAxis("plain", heights.flatMap((value) => [value / 1.3, value * 1.8]),
                       { title: titled("GFLOP/s") });
     const datasets = byVariant(marks).map(([name, data], index) => (
-      { ...painted(name, variantColor(name)), data, pointRadius: Math.max(6 - 2.5 * index, 3), order: -index }));
+      { ...painted(name, variantColor(name)), ...nested(index, 6, 3), data }));
     const height = marks.length > 8 ? 380 : 280;
     return [plot(height, "scatter", [...datasets, ...lines], { x, y }, { plugins: [pointLabels] })];
   },
