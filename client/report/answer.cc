@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "client/report/causes.h"
+#include "absl/strings/str_split.h"
 #include "client/report/hint.h"
 #include "common/stats/verdict.h"
 #include "common/units.h"
@@ -60,7 +60,7 @@ std::string Times(const v1::Result& result, const Comparison& comparison) {
 }
 
 std::string Outputs(const v1::Result& result, const Comparison& comparison) {
-  if (result.definition().has_probe() && comparison.outputs() == Comparison::UNCHECKED) return "";
+  if (!HasOutputs(result, comparison)) return "";
   const std::string& detail = comparison.outputs_detail();
   if (comparison.outputs() == Comparison::DIFFERENT) return absl::StrCat("\n", detail, ".");
   if (comparison.outputs() == Comparison::UNCHECKED)
@@ -88,88 +88,60 @@ const char* StatusWords(VariantResult::Status status) {
   }
 }
 
-void AddThresholdNotes(const v1::Result& result, double threshold,
-                       std::vector<std::string>& notes) {
-  const std::string heading = absl::StrFormat("Threshold %g%%: ", 100 * threshold);
-  if (result.comparisons().empty())
-    notes.push_back(heading + "undecided, since the job has one variant");
-  for (const Comparison& comparison : result.comparisons()) {
-    const Gate gate = JudgeThreshold(result, comparison, threshold);
-    notes.push_back(absl::StrCat(heading,
-                                 gate == Gate::kPassed   ? "passed by "
-                                 : gate == Gate::kSlower ? "exceeded by "
-                                                         : "undecided for ",
-                                 comparison.variant()));
-  }
-}
-
-}  // namespace
-
-bool BothRan(const v1::Result& result, const Comparison& comparison) {
-  return VariantNamed(result, comparison.baseline()).status() == VariantResult::OK &&
-         VariantNamed(result, comparison.variant()).status() == VariantResult::OK;
-}
-
-std::string ShortVerdict(const Comparison& comparison) {
-  switch (comparison.verdict()) {
-    case Comparison::SAME:
-      return "the same";
-    case Comparison::FASTER:
-    case Comparison::SLOWER:
-      return Gap(comparison).first;
-    case Comparison::INCONCLUSIVE:
-      return "undecided";
-    default:
-      return "not comparable";
-  }
-}
-
-std::vector<std::string> Answers(const v1::Result& result) {
-  std::vector<std::string> answers;
-  for (const Comparison& comparison : result.comparisons()) {
-    if (BothRan(result, comparison)) {
-      const std::string hint =
-          result.settings().explain() ? Why(result, comparison) : Hint(result, comparison);
-      answers.push_back(absl::StrCat(Times(result, comparison), Outputs(result, comparison),
-                                     hint.empty() ? "" : "\n", hint));
-    }
-  }
-  if (!answers.empty()) return answers;
+std::string WithoutPairs(const v1::Result& result) {
   const auto alone =
       std::ranges::find(result.variants(), VariantResult::OK, &VariantResult::status);
-  if (alone == result.variants().end()) return {"Nothing was measured."};
+  if (alone == result.variants().end()) return "Nothing was measured.";
   const double resolution = result.conditions().resolution_ns();
-  return {absl::StrCat(
+  return absl::StrCat(
       alone->name(), " takes ",
       alone->median_ns() > resolution
           ? FormatDuration(alone->median_ns())
           : absl::StrCat("less than the ", FormatDuration(resolution), " that the timer resolves"),
-      ". No other variant ran to compare its time or outputs with.")};
+      ". No other variant ran to compare its time or outputs with.");
 }
 
-std::vector<std::string> Notes(const v1::Result& result, std::optional<double> threshold) {
-  const bool probe = result.definition().has_probe();
-  std::vector<std::string> notes;
-  for (const VariantResult& variant : result.variants()) {
-    if (variant.status() != VariantResult::OK) {
-      notes.push_back(absl::StrCat(variant.name(), " ", StatusWords(variant.status()), ": ",
-                                   variant.message()));
+// The text behind its label, in lines that fit a terminal.
+std::string Hanging(const Reason& reason) {
+  constexpr size_t kColumns = 94;
+  std::string lines = absl::StrFormat("%-5s", reason.label);
+  size_t width = lines.size();
+  const std::string indent(width, ' ');
+  for (const absl::string_view word : absl::StrSplit(reason.text, ' ', absl::SkipEmpty())) {
+    if (width > indent.size() && width + word.size() >= kColumns) {
+      absl::StrAppend(&lines, "\n", indent);
+      width = indent.size();
     }
-    if (!variant.unused_flags().empty() && variant.status() != VariantResult::SKIPPED) {
-      notes.push_back(absl::StrCat(
-          variant.name(), " has options that do not affect device code, and were set aside: ",
-          absl::StrJoin(variant.unused_flags(), " ")));
-    }
-    if (WaitsForHost(variant) && !probe) {
-      notes.push_back(
-          variant.name() +
-          " has launches so short that its time is mostly that of making them, not of its kernels");
-    }
-    for (const std::string& note : variant.notes())
-      notes.push_back(absl::StrCat(variant.name(), " ", note));
-    for (const std::string& finding : variant.findings())
-      notes.push_back(absl::StrCat(variant.name(), ": ", finding));
+    absl::StrAppend(&lines, " ", word);
+    width += word.size() + 1;
   }
+  return lines;
+}
+
+void AddVariantNotes(const v1::Result& result, const VariantResult& variant,
+                     std::vector<std::string>& notes) {
+  if (variant.status() != VariantResult::OK) {
+    notes.push_back(
+        absl::StrCat(variant.name(), " ", StatusWords(variant.status()), ": ", variant.message()));
+  }
+  if (!variant.unused_flags().empty() && variant.status() != VariantResult::SKIPPED) {
+    notes.push_back(absl::StrCat(
+        variant.name(), " has options that do not affect device code, and were set aside: ",
+        absl::StrJoin(variant.unused_flags(), " ")));
+  }
+  if (WaitsForHost(variant) && !result.definition().has_probe()) {
+    notes.push_back(
+        variant.name() +
+        " has launches so short that its time is mostly that of making them, not of its kernels");
+  }
+  for (const std::string& note : variant.notes())
+    notes.push_back(absl::StrCat(variant.name(), " ", note));
+  for (const std::string& finding : variant.findings())
+    notes.push_back(absl::StrCat(variant.name(), ": ", finding));
+}
+
+void AddConditionNotes(const v1::Result& result, std::vector<std::string>& notes) {
+  const bool probe = result.definition().has_probe();
   const v1::Conditions& conditions = result.conditions();
   if (conditions.state() == v1::Conditions::DISTURBED) {
     notes.push_back(absl::StrCat("Do not rely on these times: ", conditions.detail(),
@@ -189,7 +161,93 @@ std::vector<std::string> Notes(const v1::Result& result, std::optional<double> t
              result.device().kind() == v1::Device::GPU && !probe) {
     notes.emplace_back("This GPU's clocks and throttling could not be read");
   }
-  if (threshold) AddThresholdNotes(result, *threshold, notes);
+}
+
+// For every variant, unless `only` names one.
+void AddThresholdNotes(const v1::Result& result, const VariantResult* only, double threshold,
+                       std::vector<std::string>& notes) {
+  const std::string heading = absl::StrFormat("Threshold %g%%: ", 100 * threshold);
+  if (result.comparisons().empty())
+    notes.push_back(heading + "undecided, since the job has one variant");
+  for (const Comparison& comparison : result.comparisons()) {
+    if (only != nullptr && only->name() != comparison.variant()) continue;
+    const Gate gate = JudgeThreshold(result, comparison, threshold);
+    notes.push_back(absl::StrCat(heading,
+                                 gate == Gate::kPassed   ? "passed by "
+                                 : gate == Gate::kSlower ? "exceeded by "
+                                                         : "undecided for ",
+                                 comparison.variant()));
+  }
+}
+
+}  // namespace
+
+bool BothRan(const v1::Result& result, const Comparison& comparison) {
+  return VariantNamed(result, comparison.baseline()).status() == VariantResult::OK &&
+         VariantNamed(result, comparison.variant()).status() == VariantResult::OK;
+}
+
+bool HasGap(const Comparison& comparison) {
+  return comparison.verdict() == Comparison::FASTER || comparison.verdict() == Comparison::SLOWER;
+}
+
+bool HasOutputs(const v1::Result& result, const Comparison& comparison) {
+  return !result.definition().has_probe() || comparison.outputs() != Comparison::UNCHECKED;
+}
+
+std::string ShortVerdict(const Comparison& comparison) {
+  switch (comparison.verdict()) {
+    case Comparison::SAME:
+      return "the same";
+    case Comparison::FASTER:
+    case Comparison::SLOWER:
+      return Gap(comparison).first;
+    case Comparison::INCONCLUSIVE:
+      return "undecided";
+    default:
+      return "not comparable";
+  }
+}
+
+Answer AnswerOf(const v1::Result& result, const Comparison& comparison) {
+  const std::string verdict = Times(result, comparison) + Outputs(result, comparison);
+  if (result.settings().explain()) return {verdict, Why(result, comparison)};
+  const std::string hint = Hint(result, comparison);
+  return {absl::StrCat(verdict, hint.empty() ? "" : "\n", hint), {}};
+}
+
+std::vector<Answer> AnswersOf(const v1::Result& result) {
+  std::vector<Answer> answers;
+  for (const Comparison& comparison : result.comparisons()) {
+    if (BothRan(result, comparison)) answers.push_back(AnswerOf(result, comparison));
+  }
+  if (answers.empty()) answers.push_back({WithoutPairs(result), {}});
+  return answers;
+}
+
+std::vector<std::string> Answers(const v1::Result& result) {
+  std::vector<std::string> texts;
+  for (const Answer& answer : AnswersOf(result)) {
+    std::string& text = texts.emplace_back(answer.verdict);
+    for (const Reason& reason : answer.reasons) absl::StrAppend(&text, "\n", Hanging(reason));
+  }
+  return texts;
+}
+
+std::vector<std::string> Notes(const v1::Result& result, std::optional<double> threshold) {
+  std::vector<std::string> notes;
+  for (const VariantResult& variant : result.variants()) AddVariantNotes(result, variant, notes);
+  AddConditionNotes(result, notes);
+  if (threshold) AddThresholdNotes(result, nullptr, *threshold, notes);
+  return notes;
+}
+
+std::vector<std::string> Notes(const v1::Result& result, const VariantResult& variant,
+                               std::optional<double> threshold) {
+  std::vector<std::string> notes;
+  AddVariantNotes(result, variant, notes);
+  if (variant.status() == VariantResult::OK) AddConditionNotes(result, notes);
+  if (threshold) AddThresholdNotes(result, &variant, *threshold, notes);
   return notes;
 }
 
