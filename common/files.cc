@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -82,9 +83,18 @@ absl::StatusOr<PendingFile> PendingFile::Create(const std::filesystem::path& pat
   }
   std::filesystem::path temporary =
       path.parent_path() / absl::StrCat(".gpucmp-", absl::Hex(std::random_device()()));
-  Descriptor fd(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  Descriptor fd(open(temporary.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, mode));
   if (!fd.valid()) return SystemError(what);
+  flock(fd.get(), LOCK_EX | LOCK_NB);
   return PendingFile(std::move(fd), std::move(temporary), path);
+}
+
+absl::StatusOr<PendingFile> PendingFile::Reopen(const std::filesystem::path& path) {
+  Descriptor fd(open(path.c_str(), O_WRONLY | O_APPEND | O_NONBLOCK | O_CLOEXEC));
+  if (!fd.valid()) return SystemError(absl::StrCat("cannot write ", path.string()));
+  if (flock(fd.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    return absl::FailedPreconditionError("another gpucmp is writing " + path.string());
+  return PendingFile(std::move(fd), "", path);
 }
 
 PendingFile::~PendingFile() {
@@ -92,7 +102,15 @@ PendingFile::~PendingFile() {
 }
 
 absl::Status PendingFile::Append(absl::string_view bytes) {
+  const off_t before = lseek(fd_.get(), 0, SEEK_END);
   if (WriteAll(fd_.get(), bytes).ok()) return absl::OkStatus();
+  absl::Status error = SystemError(absl::StrCat("cannot write ", path_.string()));
+  Truncate(before).IgnoreError();
+  return error;
+}
+
+absl::Status PendingFile::Truncate(uint64_t size) {
+  if (ftruncate(fd_.get(), static_cast<off_t>(size)) == 0) return absl::OkStatus();
   return SystemError(absl::StrCat("cannot write ", path_.string()));
 }
 

@@ -28,11 +28,15 @@ absl::Status WriteAll(int fd, absl::string_view bytes);
 class PendingFile {
  public:
   static absl::StatusOr<PendingFile> Create(const std::filesystem::path& path, mode_t mode = 0666);
+  // An existing file, as if it had just been published. It fails while another has it open so.
+  static absl::StatusOr<PendingFile> Reopen(const std::filesystem::path& path);
   PendingFile(PendingFile&&) = default;
   PendingFile& operator=(PendingFile&&) = delete;
   ~PendingFile();
 
+  // Adds all of `bytes` or none.
   absl::Status Append(absl::string_view bytes);
+  absl::Status Truncate(uint64_t size);
   absl::Status Publish();
   bool WouldReplace() const;
 

@@ -1,6 +1,8 @@
 // Hashes that are the same in every process and every version.
 #pragma once
 
+#include <google/protobuf/message_lite.h>
+
 #include <cstdint>
 #include <string>
 
@@ -20,5 +22,8 @@ constexpr uint64_t SplitMix(uint64_t seed, uint64_t index) {
 
 // 128 bits as 32 hexadecimal digits, fit for a file's name.
 std::string HashName(absl::string_view bytes);
+
+// The same for a message, whatever the order of its maps.
+std::string HashName(const google::protobuf::MessageLite& message);
 
 }  // namespace gpucmp

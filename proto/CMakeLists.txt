@@ -1,5 +1,5 @@
 set(out ${CMAKE_CURRENT_BINARY_DIR})
-foreach(name job device explanation result service worker)
+foreach(name job device explanation result service stored worker)
   list(APPEND protos ${CMAKE_CURRENT_SOURCE_DIR}/gpucmp/v1/${name}.proto)
   list(APPEND messages ${out}/gpucmp/v1/${name}.pb.cc ${out}/gpucmp/v1/${name}.pb.h)
 endforeach()

@@ -16,7 +16,9 @@ endfunction()
 gpucmp_tests(unit_tests
   client/hint_test.cc
   client/report_test.cc
+  client/store_test.cc
   client/sweep_test.cc
+  common/host_list_test.cc
   common/job/expression_test.cc
   common/job/headers_test.cc
   common/job/job_file_test.cc

@@ -2,7 +2,7 @@
 #include "client/commands/requests.h"
 #include "client/report/console.h"
 #include "client/report/run_file.h"
-#include "client/report/saved_run.h"
+#include "client/store/saved_run.h"
 #include "common/status_macros.h"
 
 namespace gpucmp {

@@ -1,9 +1,9 @@
 gpucmp_library(gpucmp_report
   SOURCES answer.cc cases.cc causes.cc charts.cc console.cc csv.cc evidence.cc exit_status.cc
-    folded_notes.cc gbench.cc hint.cc html.cc inventory.cc junit.cc markdown.cc outline.cc queue.cc
-    record.cc run_file.cc saved_run.cc start_summary.cc suite_summary.cc summary.cc sweep_summary.cc
+    folded_notes.cc gathered.cc gbench.cc hint.cc html.cc inventory.cc junit.cc markdown.cc outline.cc queue.cc
+    record.cc run_file.cc start_summary.cc suite_summary.cc summary.cc sweep_summary.cc
     table.cc
-  PUBLIC gpucmp_stats
+  PUBLIC gpucmp_stats gpucmp_store
   PRIVATE Boost::headers dep_re2 nlohmann_json::nlohmann_json pugixml::pugixml)
 
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/page)

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "client/report/formats.h"
+#include "client/store/run_log.h"
 #include "common/spelling.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -81,28 +82,16 @@ std::string Render(const v1::Run& run, Format format, std::optional<double> thre
 absl::StatusOr<RunFile> RunFile::Create(const std::string& path, const std::string& format,
                                         std::optional<double> threshold) {
   ASSIGN_OR_RETURN(const Format chosen, ChooseFormat(path, format));
-  std::error_code ignored;
-  absl::StatusOr<PendingFile> file = PendingFile::Create(
-      std::filesystem::is_symlink(path, ignored) ? std::filesystem::weakly_canonical(path, ignored)
-                                                 : std::filesystem::path(path));
-  if (!file.ok()) return absl::InvalidArgumentError(file.status().message());
-  return RunFile(*std::move(file), chosen, threshold);
+  ASSIGN_OR_RETURN(PendingFile file, CreateOutput(path));
+  return RunFile(std::move(file), chosen, threshold);
 }
 
-absl::Status RunFile::Add(const v1::Run& part) {
-  measured_ |= std::ranges::any_of(
-      part.results(), [](const v1::Result& result) { return !result.rounds().empty(); });
-  if (format_ != Format::kRun) return absl::OkStatus();
-  RETURN_IF_ERROR(file_.Append(part.SerializeAsString()));
-  return measured_ ? file_.Publish() : absl::OkStatus();
-}
-
-absl::Status RunFile::Finish(const v1::Run& whole) {
+absl::Status RunFile::Finish(const Gathered& gathered) {
+  const bool measured = std::ranges::any_of(
+      gathered.run().results(), [](const v1::Result& result) { return !result.rounds().empty(); });
   // An earlier JUnit file would tell a CI system that all is well.
-  if (!measured_ && format_ != Format::kJunit && file_.WouldReplace())
-    return absl::AbortedError(
-        "nothing was measured, so the file of -o still holds what it held before");
-  return format_ == Format::kRun ? file_.Publish() : Write(whole);
+  if (!measured && format_ != Format::kJunit && file_.WouldReplace()) return NothingToSave();
+  return Write(gathered.run());
 }
 
 absl::Status RunFile::Write(const v1::Run& whole) {

@@ -4,13 +4,12 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "client/report/gathered.h"
+#include "client/store/run_encoder.h"
 #include "common/files.h"
 #include "gpucmp/v1/result.pb.h"
 
 namespace gpucmp {
-
-// The version of the format that runs are saved in.
-inline constexpr int kRunFormat = 1;
 
 // With the .proto's field names, and zero values written out.
 std::string ToJson(const google::protobuf::Message& message);
@@ -24,21 +23,20 @@ absl::StatusOr<Format> ChooseFormat(const std::string& path, const std::string& 
 // A whole file.
 std::string Render(const v1::Run& run, Format format, std::optional<double> threshold);
 
-// The file of `-o`. It replaces an earlier one only when there is a measurement to put there.
-//
-// A .run file is a Run in Protocol Buffers' binary form. Such messages merge when they are
-// joined, so it grows by one small Run for each result and is whole after each.
+// The file of `-o`, written at once. It replaces an earlier one only when there is a measurement to
+// put there.
 class RunFile {
  public:
   // InvalidArgument if the format is unknown or the file cannot be made.
   static absl::StatusOr<RunFile> Create(const std::string& path, const std::string& format = "",
                                         std::optional<double> threshold = std::nullopt);
 
-  // `part` holds what has just been added to the run.
-  absl::Status Add(const v1::Run& part);
-  absl::Status Finish(const v1::Run& whole);
+  // Whether it takes every result, however many there are.
+  bool needs_all() const { return format_ != Format::kHtml && format_ != Format::kMarkdown; }
 
-  // In place of those two, for a run that was saved before. It replaces any earlier file.
+  absl::Status Finish(const Gathered& gathered);
+
+  // In place of that, for a run that was saved before. It replaces any earlier file.
   absl::Status Write(const v1::Run& whole);
 
  private:
@@ -48,7 +46,6 @@ class RunFile {
   PendingFile file_;
   Format format_;
   std::optional<double> threshold_;
-  bool measured_ = false;
 };
 
 }  // namespace gpucmp

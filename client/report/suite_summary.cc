@@ -1,14 +1,13 @@
 #include "client/report/suite_summary.h"
 
 #include <algorithm>
-#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/report/answer.h"
+#include "client/report/outline.h"
 #include "client/report/summary.h"
 #include "common/stats/rates.h"
-#include "common/text.h"
 #include "common/units.h"
 
 namespace gpucmp {
@@ -32,29 +31,6 @@ Row Cells(const v1::Result& result, const v1::VariantResult& variant) {
   return {variant.work_steps() > 0 ? FormatDuration(rate->value)
                                    : absl::StrCat(FormatRate(rate->value), " ", rate->unit),
           rate->share ? FormatShare(*rate->share) : ""};
-}
-
-// Each note once, after the jobs that have it.
-std::vector<std::string> FoldedNotes(std::span<const v1::Result* const> results,
-                                     std::optional<double> threshold) {
-  std::vector<std::pair<std::string, std::vector<std::string>>> notes;
-  for (const v1::Result* result : results) {
-    std::vector<std::string> own = Notes(*result, threshold);
-    for (const v1::Comparison& comparison : result->comparisons()) {
-      if (comparison.outputs() == v1::Comparison::DIFFERENT)
-        own.push_back(comparison.outputs_detail());
-    }
-    for (const std::string& note : own) {
-      auto known = std::ranges::find(notes, note, [](const auto& entry) { return entry.first; });
-      (known == notes.end() ? notes.emplace_back(note, 0) : *known).second.push_back(result->job());
-    }
-  }
-  std::vector<std::string> lines;
-  for (const auto& [note, jobs] : notes) {
-    lines.push_back(absl::StrCat(
-        jobs.size() == results.size() ? "all jobs" : absl::StrJoin(jobs, ", "), ": ", note));
-  }
-  return lines;
 }
 
 }  // namespace
@@ -81,15 +57,11 @@ std::vector<Row> SuiteRows(std::span<const v1::Result* const> results) {
 }
 
 std::string RenderSuite(const v1::Run& run, std::optional<double> threshold) {
-  std::map<std::pair<std::string, int>, std::vector<const v1::Result*>> by_device;
-  for (const v1::Result& result : run.results())
-    by_device[{result.host(), result.device().index()}].push_back(&result);
   std::vector<std::string> parts;
-  for (const auto& [device, results] : by_device) {
-    parts.push_back(absl::StrCat(Plural(static_cast<double>(results.size()), "job"), "  ",
-                                 Where(*results[0]), "\n\n",
-                                 RenderTable(SuiteRows(results), kSuiteTextColumns),
-                                 Paragraph(FoldedNotes(results, threshold))));
+  for (const Part& part : Outline(run)) {
+    const Story story = Tell(part, threshold);
+    parts.push_back(
+        absl::StrCat(story.title, "  ", Where(*part.results[0]), "\n", RenderTables(story.tables)));
   }
   return absl::StrJoin(parts, "\n");
 }

@@ -16,6 +16,7 @@ using Handle = struct NvmlDevice*;
 constexpr int kSuccess = 0;
 constexpr int kInsufficientSize = 7;
 constexpr int kFunctionNotFound = 13;
+constexpr int kDieSensor = 0;
 constexpr int kSmClock = 1;
 constexpr int kMemoryClock = 2;
 constexpr int kExclusiveProcess = 3;
@@ -101,6 +102,22 @@ TelemetryReader OpenTelemetry(const std::string& uuid) {
   const std::optional<Handle> device = Find(uuid);
   if (!device) return [] { return std::nullopt; };
   return [gpu = Whole(*device)] { return ReadTelemetry(gpu); };
+}
+
+v1::DeviceState ReadState(const std::string& uuid) {
+  v1::DeviceState state;
+  const std::optional<Handle> device = Find(uuid);
+  if (!device) return state;
+  const auto get = [gpu = Whole(*device)](const char* name, auto... args) {
+    return Get<unsigned>(name, gpu, args...).value_or(0);
+  };
+  state.set_temperature_c(get("nvmlDeviceGetTemperature", kDieSensor));
+  state.set_power_limit_w(get("nvmlDeviceGetEnforcedPowerLimit") / 1000);
+  state.set_link_width(get("nvmlDeviceGetCurrPcieLinkWidth"));
+  state.set_max_link_width(get("nvmlDeviceGetMaxPcieLinkWidth"));
+  state.set_link_generation(get("nvmlDeviceGetCurrPcieLinkGeneration"));
+  state.set_max_link_generation(get("nvmlDeviceGetMaxPcieLinkGeneration"));
+  return state;
 }
 
 v1::Surroundings ReadSurroundings(const std::string& uuid) {

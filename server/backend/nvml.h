@@ -18,7 +18,8 @@ using TelemetryReader = std::function<std::optional<v1::Telemetry>()>;
 
 TelemetryReader OpenTelemetry(const std::string& uuid);
 
-// Empty for a device that NVML does not know.
+// Both are empty for a device that NVML does not know.
+v1::DeviceState ReadState(const std::string& uuid);
 v1::Surroundings ReadSurroundings(const std::string& uuid);
 
 // The UUIDs of all MIG instances and whole GPUs; none unless some GPU is in MIG mode.

@@ -3,7 +3,7 @@ add_subdirectory(device)
 add_subdirectory(planner)
 
 gpucmp_library(gpucmp_daemon
-  SOURCES audit.cc configuration.cc data_store.cc device_selection.cc health.cc
+  SOURCES audit.cc configuration.cc data_store.cc health.cc
     node.cc request_check.cc survey.cc unknown_fields.cc
   PUBLIC gpucmp_access gpucmp_device gpucmp_planner
   PRIVATE gpucmp_sandbox gpucmp_tls)

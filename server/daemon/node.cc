@@ -6,13 +6,14 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "common/device_selection.h"
+#include "common/hash.h"
 #include "common/job/builtins.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "common/version.h"
-#include "server/daemon/device_selection.h"
 #include "server/daemon/planner/planner.h"
 #include "server/daemon/planner/toolkits.h"
 #include "server/daemon/request_check.h"
@@ -24,15 +25,38 @@ namespace {
 constexpr double kDefaultWaitS = 30;
 
 // What all results of one request have in common.
-v1::Result Record(const v1::Job& job, const std::string& host, const Policy& policy) {
+v1::Result Record(const v1::Job& job, const std::string& known_job, const std::string& host,
+                  const Policy& policy) {
   v1::Result record;
   record.set_job(job.name());
   record.set_host(host);
-  *record.mutable_definition() = job;
+  record.set_job_digest(HashName(job));
+  if (record.job_digest() != known_job) *record.mutable_definition() = job;
   record.set_gpucmp_version(Version());
   record.set_started(absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone()));
   record.set_sandboxed(policy.no_sandbox.empty());
   return record;
+}
+
+absl::StatusOr<std::vector<v1::Device>> DevicesFor(const v1::BenchmarkRequest& request,
+                                                   const v1::Inventory& inventory) {
+  if (request.device_uuids().empty())
+    return SelectDevices(inventory, request.device(), request.every_gpu());
+  std::vector<v1::Device> devices;
+  std::ranges::copy_if(inventory.devices(), std::back_inserter(devices),
+                       [&](const v1::Device& device) {
+                         return std::ranges::contains(request.device_uuids(), device.uuid());
+                       });
+  if (std::ssize(devices) == request.device_uuids_size()) return devices;
+  return absl::FailedPreconditionError("this host lacks one of the devices that were asked for");
+}
+
+v1::Failure::Obstacle ObstacleOf(const absl::Status& status, v1::DeviceStatus::State state) {
+  if (absl::IsDeadlineExceeded(status) || absl::IsResourceExhausted(status))
+    return v1::Failure::BUSY;
+  return state == v1::DeviceStatus::DRAINING || state == v1::DeviceStatus::DRAINED
+             ? v1::Failure::DRAINED
+             : v1::Failure::OBSTACLE_UNSPECIFIED;
 }
 
 absl::Status EmitOutputs(const Order& order, const std::string& host, const Caller& caller,
@@ -98,8 +122,7 @@ std::string Node::TenantFor(const User& user, bool submitted) const {
 absl::StatusOr<std::vector<Order>> Node::Plan(const v1::BenchmarkRequest& request,
                                               const v1::Job& job, const Caller& caller) {
   ASSIGN_OR_RETURN(const v1::Inventory inventory, Inventory(caller));
-  ASSIGN_OR_RETURN(const std::vector<v1::Device> devices,
-                   SelectDevices(inventory, request.device(), request.every_gpu()));
+  ASSIGN_OR_RETURN(const std::vector<v1::Device> devices, DevicesFor(request, inventory));
   std::vector<Order> orders;
   for (const v1::Device& device : devices) {
     const auto share = static_cast<uint64_t>(policy_.job_memory_share *
@@ -134,7 +157,7 @@ absl::Status Node::Benchmark(const v1::BenchmarkRequest& request, const Caller& 
   if (const auto surveying = LockSurvey(caller); surveying.ok())
     RunnerOf(orders[0].plan.device()).Adopt(spares_);
 
-  const v1::Result record = Record(job, host_, policy_);
+  const v1::Result record = Record(job, request.known_job(), host_, policy_);
   std::mutex emitting;
   const auto run = [&](Order& order) {
     const v1::Device& device = order.plan.device();
@@ -153,6 +176,9 @@ absl::Status Node::Benchmark(const v1::BenchmarkRequest& request, const Caller& 
       v1::Failure& failure = *response.mutable_failure();
       failure.set_job(job.name());
       failure.set_kind(v1::Failure::INCOMPLETE);
+      failure.set_obstacle(ObstacleOf(result.status(), RunnerOf(device).Status({}).state()));
+      failure.set_host(host_);
+      failure.set_device_uuid(device.uuid());
       failure.set_message(ValidUtf8(absl::StrCat(host_, ", device ", device.index(), " (",
                                                  device.name(), "): ", result.status().message())));
     }

@@ -254,6 +254,8 @@ absl::StatusOr<v1::Result> Measure(const v1::Plan& plan, HostData& host, WarmDev
     RETURN_IF_ERROR(Profiles(plan)   ? measurement.ProfileOnly()
                     : plan.in_turn() ? measurement.InTurn()
                                      : measurement.Interleaved());
+    if (plan.purpose() == v1::Plan::PURPOSE_UNSPECIFIED)
+      *result.mutable_state() = ReadState(plan.device().uuid());
   }
   // Freeing the job's buffers is the worker's time too.
   result.mutable_elapsed()->set_worker_ns(all.Nanoseconds());

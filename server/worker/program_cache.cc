@@ -1,6 +1,5 @@
 #include "server/worker/program_cache.h"
 
-#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <malloc.h>
 
 #include "absl/strings/str_cat.h"
@@ -14,14 +13,8 @@
 namespace gpucmp {
 namespace {
 
-std::string Key(std::string identity, const v1::ProgramSource& source) {
-  {
-    google::protobuf::io::StringOutputStream stream(&identity);
-    google::protobuf::io::CodedOutputStream coded(&stream);
-    coded.SetSerializationDeterministic(true);
-    source.SerializeToCodedStream(&coded);
-  }
-  return HashName(identity);
+std::string Key(const std::string& identity, const v1::ProgramSource& source) {
+  return HashName(identity + HashName(source));
 }
 
 }  // namespace

@@ -96,49 +96,5 @@ TEST(ExitStatus, AThresholdPassesOnlyWhatIsShown) {
   EXPECT_EQ(ExitFor(RunOf({WithSecond(VariantResult::SKIPPED)}), 0.03), Exit::kIncomplete);
 }
 
-TEST(RunFile, IsWholeAfterEachResult) {
-  const TemporaryFolder folder;
-  const std::string path = folder.path() / "a.run";
-  RunFile file = RunFile::Create(path).value();
-  for (int count = 1; count <= 2; ++count) {
-    ASSERT_EQ(ErrorOf(file.Add(RunOf({Steady(1e5, count * 1e5)}))), "OK");
-    v1::Run saved;
-    ASSERT_TRUE(saved.ParseFromString(ReadFile(path, 1 << 20).value()));
-    ASSERT_EQ(saved.results_size(), count);
-    EXPECT_EQ(saved.results(count - 1).variants(1).median_ns(), count * 1e5);
-  }
-}
-
-// The files of saved/ are never rewritten: runs that users have saved must keep opening, whole.
-TEST(RunFile, EarlierFormatsOpenWhole) {
-  const std::string saved = GPUCMP_TESTS_FOLDER "/client/saved/format-1";
-  v1::Run binary;
-  v1::Run json;
-  ASSERT_TRUE(binary.ParseFromString(ReadFile(saved + ".run", 1 << 20).value()));
-  ASSERT_TRUE(
-      google::protobuf::util::JsonStringToMessage(ReadFile(saved + ".json", 1 << 20).value(), &json)
-          .ok());
-  for (const v1::Run& run : {binary, json}) {
-    EXPECT_EQ(FindUnknownField(run), std::nullopt);
-    EXPECT_EQ(run.format(), 1);
-    EXPECT_EQ(run.results(0).params().at("n"), 1000);
-    EXPECT_EQ(run.results(0).variants(1).blocks_size(), 4);
-  }
-}
-
-TEST(RunFile, ARunThatMeasuredNothingLeavesTheOldFile) {
-  const TemporaryFolder folder;
-  for (const char* name : {"a.run", "a.json"}) {
-    const std::string path = folder.path() / name;
-    std::ofstream(path) << "old";
-    RunFile file = RunFile::Create(path).value();
-    const auto failed = Parse<v1::Run>("failures { message: 'no' }");
-    EXPECT_TRUE(file.Add(failed).ok());
-    EXPECT_THAT(ErrorOf(file.Finish(failed)), HasSubstr("still holds what it held before"));
-    EXPECT_EQ(ReadFile(path, 100).value(), "old");
-  }
-  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
-}
-
 }  // namespace
 }  // namespace gpucmp

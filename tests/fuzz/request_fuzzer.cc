@@ -1,10 +1,10 @@
 // Any request, also one that no job file gives, must give a plan or an error, and one audit line.
 #include <algorithm>
 
+#include "common/device_selection.h"
 #include "common/job/builtins.h"
 #include "common/status_macros.h"
 #include "server/daemon/audit.h"
-#include "server/daemon/device_selection.h"
 #include "server/daemon/planner/planner.h"
 #include "server/daemon/request_check.h"
 #include "server/daemon/unknown_fields.h"

@@ -46,7 +46,7 @@ bool Disturbed(const v1::Result& result) {
 }
 
 absl::Status Busy(const Order& order, absl::string_view why) {
-  return absl::UnavailableError(
+  return absl::DeadlineExceededError(
       absl::StrCat("busy for ", FormatSeconds(order.wait_s), ": ", why, "; --wait allows longer"));
 }
 

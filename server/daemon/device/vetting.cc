@@ -61,6 +61,7 @@ absl::StatusOr<v1::Result> Vet(const v1::Plan& plan, v1::Result claimed) {
   result.mutable_comparisons()->Swap(claimed.mutable_comparisons());
   result.mutable_rounds()->Swap(claimed.mutable_rounds());
   result.mutable_elapsed()->Swap(claimed.mutable_elapsed());
+  result.mutable_state()->Swap(claimed.mutable_state());
   result.mutable_conditions()->set_in_turn(claimed.conditions().in_turn());
   result.DiscardUnknownFields();
   for (v1::VariantResult& variant : *result.mutable_variants()) {

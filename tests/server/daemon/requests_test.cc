@@ -1,8 +1,8 @@
 #include <google/protobuf/unknown_field_set.h>
 
 #include "absl/strings/str_cat.h"
+#include "common/device_selection.h"
 #include "gpucmp/v1/service.pb.h"
-#include "server/daemon/device_selection.h"
 #include "server/daemon/unknown_fields.h"
 #include "tests/matchers.h"
 

@@ -1,4 +1,4 @@
-#include "server/daemon/device_selection.h"
+#include "common/device_selection.h"
 
 #include <algorithm>
 
@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/api.h"
 #include "common/text.h"
 
 namespace gpucmp {
@@ -62,6 +63,12 @@ absl::StatusOr<Devices> SelectDevices(const v1::Inventory& inventory, const std:
       absl::StrJoin(inventory.devices(), ", ", [](std::string* out, const v1::Device& device) {
         absl::StrAppend(out, device.index(), " (", device.name(), ")");
       })));
+}
+
+std::string DeviceKey(const std::string& host, const v1::Device& device) {
+  const bool nvidia = SupportFor(device, v1::CUDA).state() == v1::ApiSupport::READY ||
+                      SupportFor(device, v1::CUDA).state() == v1::ApiSupport::BROKEN;
+  return nvidia ? device.uuid() : absl::StrCat(device.uuid(), "@", host);
 }
 
 }  // namespace gpucmp

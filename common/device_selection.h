@@ -13,4 +13,8 @@ namespace gpucmp {
 absl::StatusOr<std::vector<v1::Device>> SelectDevices(const v1::Inventory& inventory,
                                                       const std::string& selector, bool every_gpu);
 
+// Tells a device from all others of a farm. Only NVIDIA's UUIDs do that by themselves: others may
+// be made from a name.
+std::string DeviceKey(const std::string& host, const v1::Device& device);
+
 }  // namespace gpucmp

@@ -1,0 +1,217 @@
+#include "client/store/saved_run.h"
+
+#include <google/protobuf/io/coded_stream.h>
+#include <google/protobuf/io/zero_copy_stream_impl.h>
+#include <google/protobuf/stubs/logging.h>
+#include <google/protobuf/util/json_util.h>
+#include <re2/re2.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "common/files.h"
+#include "common/job/limits.h"
+#include "common/status_macros.h"
+#include "common/text.h"
+
+namespace gpucmp {
+namespace {
+
+namespace io = google::protobuf::io;
+using Stored = v1::StoredRun;
+
+constexpr uint32_t kFormatTag = Stored::kFormatFieldNumber << 3;
+constexpr uint32_t kSizedField = 2;  // The wire type of a message.
+
+class Scanner {
+ public:
+  Scanner(const std::string& path, OnResult on_result, Tail tail)
+      : path_(path), on_result_(on_result), tail_(tail) {}
+
+  absl::StatusOr<SavedRun> Scan() && {
+    const google::protobuf::LogSilencer silence;
+    const absl::StatusOr<Descriptor> file = OpenFile(path_);
+    if (!file.ok()) return absl::InvalidArgumentError(file.status().message());
+    std::string start(100, '\0');
+    start.resize(std::max<ssize_t>(pread(file->get(), start.data(), start.size(), 0), 0));
+    if (start.empty()) return Refuse("is empty");
+    RETURN_IF_ERROR(start[0] == kFormatTag ? ScanBinary(file->get()) : ScanJson(start));
+    const auto within = [&](const v1::Sweep& sweep) {
+      return !sweep.results().empty() && std::ranges::all_of(sweep.results(), [&](int index) {
+        return index >= 0 && index < results_;
+      });
+    };
+    if (!std::ranges::all_of(saved_.sweeps, within)) return Damaged();
+    if (open_) {
+      v1::Failure& failure = saved_.failures.emplace_back();
+      failure.set_kind(v1::Failure::INCOMPLETE);
+      failure.set_obstacle(v1::Failure::INTERRUPTED);
+      failure.set_message(ValidUtf8(absl::StrCat(
+          path_, " is unfinished or cut off: it ends after ", Plural(results_, "result"),
+          "; the same gpucmp run with --continue does the rest")));
+    }
+    if (results_ == 0 && saved_.failures.empty()) return Refuse("holds no results");
+    return std::move(saved_);
+  }
+
+ private:
+  absl::Status Refuse(absl::string_view why) const {
+    return absl::InvalidArgumentError(absl::StrCat(path_, " ", why));
+  }
+
+  absl::Status Damaged() const {
+    return Refuse(
+        "is cut off or damaged; copy it again, or repeat the run, with --continue if it was "
+        "killed");
+  }
+
+  absl::Status CheckFormat(int format) const {
+    if (format <= 0) return Refuse("is not a run that gpucmp has saved as .run or .json");
+    if (format <= kRunFormat) return absl::OkStatus();
+    return Refuse(absl::StrCat("has format ", format, ", and this gpucmp reads up to format ",
+                               kRunFormat, "; use a newer gpucmp"));
+  }
+
+  // False unless all that one part of it says of another is so, as readers take for granted.
+  bool Give(const v1::Result& result, uint32_t task, bool repeat) {
+    const auto fits = [&](const v1::VariantResult& variant) {
+      return variant.blocks_size() <= result.rounds_size();
+    };
+    if (result.variants().empty() || !std::ranges::all_of(result.variants(), fits)) return false;
+    results_ += repeat ? 0 : 1;
+    on_result_(result, task, repeat);
+    return true;
+  }
+
+  absl::Status ScanJson(const std::string& start) {
+    if (!RE2::PartialMatch(start, RE2(R"(^(\xEF\xBB\xBF)?\s*\{)", RE2::Latin1)))
+      return CheckFormat(0);
+    // Protocol Buffers reads no more.
+    const absl::StatusOr<std::string> text = ReadFile(path_, std::numeric_limits<int>::max());
+    if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
+    google::protobuf::util::JsonParseOptions options;
+    options.ignore_unknown_fields = true;
+    v1::Run run;
+    const absl::string_view json = absl::StripPrefix(*text, "\xEF\xBB\xBF");
+    const bool parsed =
+        google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &run, options).ok();
+    // gpucmp writes the format first, so it can be read where the rest cannot.
+    int format = run.format();
+    if (!parsed) RE2::PartialMatch(start, R"(\{\s*"format"\s*:\s*(\d+))", &format);
+    RETURN_IF_ERROR(CheckFormat(format));
+    if (!parsed) return Damaged();
+    for (const auto* results : {&run.results(), &run.repeats()}) {
+      for (const v1::Result& result : *results) {
+        if (!Give(result, 0, results == &run.repeats())) return Damaged();
+      }
+    }
+    saved_.failures.assign(run.failures().begin(), run.failures().end());
+    saved_.sweeps.assign(run.sweeps().begin(), run.sweeps().end());
+    return absl::OkStatus();
+  }
+
+  absl::Status ScanBinary(int fd) {
+    io::FileInputStream file(fd, 1 << 20);
+    for (std::string bytes;; saved_.whole_bytes = file.ByteCount()) {
+      // One of these reads 2 GiB at most.
+      io::CodedInputStream stream(&file);
+      const uint32_t tag = stream.ReadTag();
+      if (tag == 0 && stream.CurrentPosition() == 0 && file.GetErrno() == 0)
+        return absl::OkStatus();
+      int number = 0;
+      const bool sized = stream.ReadVarintSizeAsInt(&number);
+      if (sized && tag == kFormatTag) {
+        RETURN_IF_ERROR(CheckFormat(number));
+      } else if (sized && (tag % 8 != kSizedField || number > limits::kResponseBytes)) {
+        return Damaged();
+      } else if (!sized || !stream.ReadString(&bytes, number)) {
+        return tail_ == Tail::kAnyway && file.GetErrno() == 0 ? absl::OkStatus() : Damaged();
+      } else if (!Take(static_cast<int>(tag / 8), bytes)) {
+        return Damaged();
+      }
+    }
+  }
+
+  bool Take(int field, const std::string& bytes) {
+    switch (field) {
+      case Stored::kResultsFieldNumber:
+      case Stored::kRepeatsFieldNumber:
+        return entry_.mutable_result()->ParseFromString(bytes) &&
+               Give(entry_.result(), 0, field == Stored::kRepeatsFieldNumber);
+      case Stored::kFailuresFieldNumber:
+        return saved_.failures.emplace_back().ParseFromString(bytes);
+      case Stored::kSweepsFieldNumber:
+        return saved_.sweeps.emplace_back().ParseFromString(bytes);
+      case Stored::kJobsFieldNumber:
+        return TakeShared(bytes, jobs_);
+      case Stored::kStationsFieldNumber:
+        return TakeShared(bytes, stations_);
+      case Stored::kEntriesFieldNumber:
+        return TakeEntry(bytes);
+      case Stored::kBeginningsFieldNumber:
+        saved_.failures.clear();
+        saved_.sweeps.clear();
+        open_ = true;
+        return saved_.beginning.ParseFromString(bytes);
+      case Stored::kEndingsFieldNumber:
+        return std::exchange(open_, false);
+      default:
+        return false;
+    }
+  }
+
+  template <typename Message>
+  bool TakeShared(const std::string& bytes, std::deque<Message>& all) {
+    if (!all.emplace_back().ParseFromString(bytes)) return false;
+    saved_.encoder.Remember(all.back());
+    return true;
+  }
+
+  // The result borrows its job and its station.
+  bool TakeEntry(const std::string& bytes) {
+    if (!entry_.ParseFromString(bytes) || entry_.job() >= jobs_.size() ||
+        entry_.station() >= stations_.size())
+      return false;
+    v1::Result& result = *entry_.mutable_result();
+    result.unsafe_arena_set_allocated_definition(&jobs_[entry_.job()]);
+    SwapStation(stations_[entry_.station()], result);
+    const bool sound = Give(result, entry_.task(), entry_.repeat());
+    SwapStation(stations_[entry_.station()], result);
+    static_cast<void>(result.unsafe_arena_release_definition());
+    return sound;
+  }
+
+  const std::string& path_;
+  OnResult on_result_;
+  Tail tail_;
+  SavedRun saved_;
+  std::deque<v1::Job> jobs_;
+  std::deque<v1::Station> stations_;
+  v1::Entry entry_;
+  int results_ = 0;
+  bool open_ = false;  // A beginning has had no ending.
+};
+
+}  // namespace
+
+absl::StatusOr<SavedRun> ScanRun(const std::string& path, OnResult on_result, Tail tail) {
+  return Scanner(path, on_result, tail).Scan();
+}
+
+absl::StatusOr<v1::Run> ReadRun(const std::string& path) {
+  v1::Run run;
+  run.set_format(kRunFormat);
+  ASSIGN_OR_RETURN(const SavedRun saved,
+                   ScanRun(path, [&](const v1::Result& result, uint32_t, bool repeat) {
+                     *(repeat ? run.add_repeats() : run.add_results()) = result;
+                   }));
+  run.mutable_failures()->Assign(saved.failures.begin(), saved.failures.end());
+  run.mutable_sweeps()->Assign(saved.sweeps.begin(), saved.sweeps.end());
+  return run;
+}
+
+}  // namespace gpucmp
