@@ -3,6 +3,7 @@ add_subdirectory(data)
 add_subdirectory(farm)
 add_subdirectory(init)
 add_subdirectory(report)
+add_subdirectory(schedule)
 add_subdirectory(store)
 add_subdirectory(commands)
 

@@ -29,8 +29,10 @@ auto OptionsOf(CLI::App& command) {
 
 void AddTargets(CLI::App& command, Targets& targets) {
   const auto add = OptionsOf(command);
-  add("--on", targets.on, "ADDRESS",
-      "A daemon at unix:PATH or HOST:PORT instead of your private one; may be repeated");
+  add("--on", targets.on, "TARGETS",
+      "Daemons instead of your private one: unix:PATH, gpu[01-16]:7451, ssh://me@gpu[1-4], @FILE, "
+      "or a group or label of ~/.config/gpucmp/hosts.toml; may be repeated");
+  add("--label", targets.labels, "NAME", "Only those with this label; may be repeated");
   add("--tls-cert", targets.tls.certificate, "FILE",
       "Your certificate (~/.config/gpucmp/cert.pem)");
   add("--tls-key", targets.tls.key, "FILE", "Its private key (key.pem beside it)");
@@ -73,6 +75,9 @@ void AddRunOptions(CLI::App& run, Options& options) {
       add("-o,--output", options.output, "FILE",
           "Save the run as .json or .run, or a report as .html, .md, .csv or .xml");
   add("--format", options.format, "NAME", kFormatHelp)->needs(output);
+  run.add_flag("--continue", options.go_on, "Do what is left of the run in the .run file of -o");
+  run.add_flag("--spread", options.spread, "Run each job once, on the next free GPU");
+  add("--min-memory", options.min_memory, "SIZE", "Use only devices with this much, as in 40Gi");
   add("--save-outputs", options.save_outputs, "FOLDER",
       "Save each variant's outputs as .npy files");
 }
@@ -125,6 +130,7 @@ int Main(int argc, char** argv) {
   CLI::App* status = add("status", StatusCommand, "Show each device's queue, and who is running");
   CLI::App* drain = add("drain", DrainCommand, "Give the GPUs up once their running jobs are done");
   CLI::App* resume = add("resume", ResumeCommand, "Take the GPUs back");
+  add("relay", RelayCommand, "")->group("");
   add("stop", StopCommand, "End your private daemon once its running job is done");
   AddCertsOptions(*add("certs", CertsCommand, "Make a CA and certificates, or revoke one"),
                   options.certs);

@@ -58,7 +58,7 @@ absl::StatusOr<Devices> SelectDevices(const v1::Inventory& inventory, const std:
     return every_gpu && !gpus.empty() ? gpus : Devices{inventory.devices(0)};
   }
   if (Devices devices = Matching(inventory, word); !devices.empty()) return devices;
-  return absl::FailedPreconditionError(absl::StrCat(
+  return absl::NotFoundError(absl::StrCat(
       "no device matches ", Quote(selector), "; this host has ",
       absl::StrJoin(inventory.devices(), ", ", [](std::string* out, const v1::Device& device) {
         absl::StrAppend(out, device.index(), " (", device.name(), ")");

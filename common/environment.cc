@@ -1,5 +1,7 @@
 #include "common/environment.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "absl/strings/str_split.h"
@@ -24,6 +26,14 @@ std::string Getenv(const char* name) {
 
 std::vector<std::string> PathsIn(const char* name) {
   return absl::StrSplit(Getenv(name), ':', absl::SkipEmpty());
+}
+
+Environment WholeEnvironment() {
+  Environment environment;
+  for (char* const* entry = environ; *entry != nullptr; ++entry)
+    environment.insert(
+        std::pair<std::string, std::string>(absl::StrSplit(*entry, absl::MaxSplits('=', 1))));
+  return environment;
 }
 
 Environment WorkerEnvironment() {

@@ -15,6 +15,9 @@ std::vector<std::string> PathsIn(const char* name);
 
 using Environment = std::map<std::string, std::string>;
 
+// All of this process's.
+Environment WholeEnvironment();
+
 // What a worker inherits from this process. It is an allow-list, because variables such as
 // POCL_EXTRA_BUILD_FLAGS change builds unseen.
 Environment WorkerEnvironment();

@@ -20,11 +20,6 @@ namespace {
 
 using Names = std::vector<std::string>;
 
-absl::Status TooMany() {
-  return absl::InvalidArgumentError(
-      absl::StrCat("a list has at most ", FormatCount(kMostHosts), " hosts"));
-}
-
 // Each number is as wide as its range's low bound.
 absl::StatusOr<Names> ExpandRanges(const std::string& ranges) {
   Names numbers;
@@ -38,7 +33,7 @@ absl::StatusOr<Names> ExpandRanges(const std::string& ranges) {
         !absl::SimpleAtoi(high.empty() ? low : high, &last) || last < first) {
       return absl::InvalidArgumentError(Quote(range) + " is not a range of hosts such as 01-16");
     }
-    if (numbers.size() + (last - first) >= kMostHosts) return TooMany();
+    if (numbers.size() + (last - first) >= kMostHosts) return TooManyHosts();
     for (int number = first; number <= last; ++number)
       numbers.push_back(absl::StrFormat("%0*d", low.size(), number));
   }
@@ -63,6 +58,11 @@ std::string FoldNumbers(const std::set<std::pair<size_t, std::string>>& numbers)
 
 }  // namespace
 
+absl::Status TooManyHosts() {
+  return absl::InvalidArgumentError(
+      absl::StrCat("a command takes at most ", FormatCount(kMostHosts), " hosts"));
+}
+
 absl::StatusOr<Names> ExpandHosts(const std::string& list) {
   static const RE2& token =
       *new RE2(R"(([^\[\],\s]+|\[[^\[\]]*:[^\[\]]*\])|\[([^\[\]]+)\]|[,\s]+)", RE2::Latin1);
@@ -81,7 +81,7 @@ absl::StatusOr<Names> ExpandHosts(const std::string& list) {
       continue;
     }
     ASSIGN_OR_RETURN(const Names parts, ranges.empty() ? Names{text} : ExpandRanges(ranges));
-    if (all.size() + names.size() * parts.size() > kMostHosts) return TooMany();
+    if (all.size() + names.size() * parts.size() > kMostHosts) return TooManyHosts();
     Names longer;
     for (const std::string& name : names) {
       for (const std::string& part : parts) longer.push_back(name + part);

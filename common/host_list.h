@@ -10,6 +10,8 @@ namespace gpucmp {
 
 inline constexpr size_t kMostHosts = 65536;
 
+absl::Status TooManyHosts();
+
 // In the order that `scontrol show hostnames` gives. Brackets that hold a colon are an IPv6
 // address, and stay.
 absl::StatusOr<std::vector<std::string>> ExpandHosts(const std::string& list);

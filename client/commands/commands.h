@@ -37,7 +37,11 @@ struct Options {
   std::vector<std::string> sweeps;
   std::vector<std::string> toolkits;
   bool cold = false;
+  bool spread = false;
+  bool go_on = false;
   std::string device;
+  std::string min_memory;
+  std::string baseline;
   std::string cache;
   std::string timeout;
   std::string max_time;
@@ -65,11 +69,21 @@ absl::StatusOr<Exit> DoctorCommand(const Options& options);
 absl::StatusOr<Exit> StatusCommand(const Options& options);
 absl::StatusOr<Exit> DrainCommand(const Options& options);
 absl::StatusOr<Exit> ResumeCommand(const Options& options);
+absl::StatusOr<Exit> RelayCommand(const Options& options);
 absl::StatusOr<Exit> StopCommand(const Options& options);
 absl::StatusOr<Exit> CertsCommand(const Options& options);
 
-// Does `each` for every daemon that --on names, and notes what fails on one.
-absl::StatusOr<Exit> OnEachDaemon(const Options& options,
-                                  absl::FunctionRef<absl::StatusOr<Exit>(const Daemon&)> each);
+// What one daemon has to say.
+struct Reply {
+  std::string host;  // As the text names it.
+  std::string text;
+  Exit exit = Exit::kOk;
+};
+
+// Asks every daemon that --on names, side by side, and prints each different reply or error once.
+// `each` is told whether there are several, so that it can leave out what tells them apart.
+absl::StatusOr<Exit> OnEachDaemon(
+    const Options& options,
+    absl::FunctionRef<absl::StatusOr<Reply>(const Daemon&, bool several)> each);
 
 }  // namespace gpucmp

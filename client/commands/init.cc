@@ -81,6 +81,7 @@ absl::StatusOr<v1::Result> AskForKernels(const Daemon& daemon, v1::BenchmarkRequ
       (event.progress().waiting() ? ShowWaiting : ShowProgress)(event.progress().text());
     if (event.has_failure()) result = absl::UnavailableError(event.failure().message());
     if (event.has_result()) result = event.result();
+    return true;
   }));
   return result;
 }
@@ -142,9 +143,11 @@ absl::StatusOr<Exit> InitCommand(const Options& options) {
                    }));
   ASSIGN_OR_RETURN(const v1::BenchmarkRequest request, RequestWithoutJob(options));
   CatchInterrupts();
-  ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Daemon::Resolve(options.targets));
+  ASSIGN_OR_RETURN(const std::vector<Route> routes, ResolveTargets(options.targets));
+  const Daemon daemon(routes[0]);
   RETURN_IF_ERROR(ListKernels(job, options.init.kernels,
-                              std::bind_front(AskForKernels, daemons[0], request), listings));
+                              std::bind_front(AskForKernels, std::cref(daemon), request),
+                              listings));
   ASSIGN_OR_RETURN(const Draft draft, MakeDraft(std::move(listings)));
   const std::string text = JobText(draft, settings);
   RETURN_IF_ERROR(WriteNew(job_file, text));

@@ -2,7 +2,6 @@
 #include "absl/strings/str_join.h"
 #include "client/commands/commands.h"
 #include "client/farm/daemon.h"
-#include "client/report/console.h"
 #include "client/report/run_file.h"
 #include "client/report/table.h"
 #include "common/job/builtins.h"
@@ -23,10 +22,10 @@ std::string RenderJobs(const v1::ListJobsResponse& response) {
 }  // namespace
 
 absl::StatusOr<Exit> ListCommand(const Options& options) {
-  return OnEachDaemon(options, [&](const Daemon& daemon) -> absl::StatusOr<Exit> {
+  return OnEachDaemon(options, [&](const Daemon& daemon, bool several) -> absl::StatusOr<Reply> {
     ASSIGN_OR_RETURN(const v1::ListJobsResponse response, daemon.ListJobs());
-    RETURN_IF_ERROR(Print(options.json ? ToJson(response) : RenderJobs(response)));
-    return Exit::kOk;
+    return Reply{daemon.route().host,
+                 options.json ? ToJson(response) : (several ? "\n" : "") + RenderJobs(response)};
   });
 }
 

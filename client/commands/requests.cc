@@ -18,6 +18,8 @@
 namespace gpucmp {
 namespace {
 
+constexpr size_t kMostCalls = 10'000'000;
+
 absl::Status SetJob(const std::string& name, const Options& options, Submission& submission) {
   v1::BenchmarkRequest& request = submission.request;
   if (IsBuiltinName(name)) {
@@ -54,7 +56,7 @@ absl::StatusOr<v1::BenchmarkRequest> RequestWithoutJob(const Options& options) {
     (*request.mutable_set())[std::string(absl::StripAsciiWhitespace(sides.first))] = sides.second;
   }
   request.set_device(ValidUtf8(options.device));
-  request.set_every_gpu(!options.targets.on.empty());
+  request.set_every_gpu(!options.targets.on.empty() || options.spread);
   v1::Settings& settings = *request.mutable_settings();
   if (options.cache == "warm") settings.set_cache(v1::Settings::WARM);
   settings.set_anyway(options.anyway);
@@ -79,15 +81,26 @@ absl::StatusOr<v1::BenchmarkRequest> RequestWithoutJob(const Options& options) {
   return request;
 }
 
-absl::StatusOr<std::vector<Submission>> MakeSubmissions(const Options& options) {
+absl::StatusOr<Work> MakeWork(const Options& options) {
+  Work work;
+  ASSIGN_OR_RETURN(work.points, ParseSweeps(options.sweeps));
   ASSIGN_OR_RETURN(const v1::BenchmarkRequest shared, RequestWithoutJob(options));
-  std::vector<Submission> submissions;
+  for (const auto& [name, value] : work.points[0]) {
+    if (shared.set().contains(name))
+      return absl::InvalidArgumentError(name + " is given to both --set and --sweep");
+  }
   for (const std::string& entry : options.jobs) {
     ASSIGN_OR_RETURN(const std::vector<std::string> jobs, JobsOf(entry));
     for (const std::string& job : jobs)
-      RETURN_IF_ERROR(SetJob(job, options, submissions.emplace_back(Submission{shared, {}})));
+      RETURN_IF_ERROR(SetJob(job, options, work.submissions.emplace_back(Submission{shared, {}})));
   }
-  return submissions;
+  if (!options.min_memory.empty()) {
+    ASSIGN_OR_RETURN(work.least_memory_bytes, ParseBytes(options.min_memory, "--min-memory"));
+  }
+  ASSIGN_OR_RETURN(work.routes, ResolveTargets(options.targets));
+  if (work.tasks() * (options.spread ? 1 : work.routes.size()) <= kMostCalls) return work;
+  return absl::InvalidArgumentError(
+      absl::StrCat("jobs times points times hosts may be ", FormatCount(kMostCalls), " at most"));
 }
 
 absl::StatusOr<std::optional<double>> ParseThreshold(const std::string& text) {

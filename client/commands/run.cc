@@ -1,110 +1,20 @@
+#include <algorithm>
 #include <csignal>
 
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "client/commands/collector.h"
 #include "client/commands/commands.h"
 #include "client/commands/requests.h"
-#include "client/farm/daemon.h"
 #include "client/farm/interrupt.h"
-#include "client/report/console.h"
+#include "common/hash.h"
+#include "common/job/builtins.h"
 #include "common/job/suite.h"
-#include "common/job/sweep_points.h"
-#include "common/spelling.h"
 #include "common/status_macros.h"
-#include "common/text.h"
-#include "common/units.h"
 
 namespace gpucmp {
 namespace {
 
-std::string Label(const Point& point) {
-  return absl::StrJoin(point, ",", absl::PairFormatter("="));
-}
-
-// One job on one daemon.
-class JobRun {
- public:
-  JobRun(const Daemon& daemon, const Submission& submission, Collector& collector)
-      : daemon_(daemon),
-        files_(submission.files),
-        request_(submission.request),
-        job_(request_.has_job() ? request_.job().name() : request_.builtin()),
-        collector_(collector) {}
-
-  // An error that is not the point's own is told once, not for every point.
-  void Run(const std::vector<Point>& points) {
-    std::vector<std::pair<absl::Status, std::vector<std::string>>> errors;
-    for (const Point& point : points) {
-      absl::Status status = InterruptSignal() == 0 ? RunPoint(point) : absl::CancelledError("");
-      if (status.ok()) continue;
-      if (InterruptSignal() != 0) status = absl::CancelledError(job_ + ": interrupted");
-      if (errors.empty() || errors.back().first != status) errors.push_back({status, {}});
-      errors.back().second.push_back(Label(point));
-    }
-    collector_.EndJob();
-    for (const auto& [error, labels] : errors) {
-      const std::string where = labels.size() == points.size() ? ""
-                                : labels.size() == 1
-                                    ? absl::StrCat("at ", labels[0], ": ")
-                                    : absl::StrCat("from ", labels[0], " to ", labels.back(), ": ");
-      v1::Failure failure;
-      failure.set_job(job_);
-      failure.set_kind(ExitFor(error) == Exit::kBadInput ? v1::Failure::BAD_INPUT
-                                                         : v1::Failure::INCOMPLETE);
-      failure.set_message(ValidUtf8(absl::StrCat(where, error.message())));
-      collector_.Add(failure);
-    }
-  }
-
- private:
-  absl::Status RunPoint(const Point& point) {
-    for (const auto& [name, value] : point) (*request_.mutable_set())[name] = value;
-    const auto on_event = std::bind_front(&JobRun::Take, this, Label(point));
-    absl::Status status = daemon_.Benchmark(request_, on_event);
-    if (!absl::IsNotFound(status) || files_.empty()) return status;
-    for (const InputFile& file : files_) {
-      ShowProgress(absl::StrCat(job_, ": sending ", file.path.filename().string(), ", ",
-                                FormatBytes(static_cast<double>(file.values.size()))));
-      RETURN_IF_ERROR(daemon_.Upload(file.hash, file.values));
-    }
-    return daemon_.Benchmark(request_, on_event);
-  }
-
-  void Take(const std::string& point, v1::BenchmarkResponse& event) {
-    const std::string place = point.empty() ? "" : absl::StrCat("at ", point, ": ");
-    if (event.has_progress()) {
-      (event.progress().waiting() ? ShowWaiting : ShowProgress)(
-          absl::StrCat(job_, ": ", place, event.progress().text()));
-    } else if (event.has_result()) {
-      const std::vector words =
-          FileWords(event.result().host(), event.result().device().index(), point);
-      collector_.Add(words, std::move(*event.mutable_result()));
-    } else if (event.has_failure()) {
-      event.mutable_failure()->mutable_message()->insert(0, place);
-      collector_.Add(event.failure());
-    } else if (event.has_output()) {
-      collector_.Add(FileWords(event.output().host(), event.output().device(), point),
-                     event.output());
-    }
-  }
-
-  std::vector<std::string> FileWords(const std::string& host, int device,
-                                     const std::string& point) const {
-    std::vector<std::string> words = {job_};
-    if (request_.every_gpu() || absl::EqualsIgnoreCase(request_.device(), "all"))
-      words.insert(words.end(), {host, absl::StrCat(device)});
-    if (!point.empty()) words.push_back(point);
-    return words;
-  }
-
-  const Daemon& daemon_;
-  const std::vector<InputFile>& files_;
-  v1::BenchmarkRequest request_;
-  const std::string job_;
-  Collector& collector_;
-};
+using View = Collector::View;
 
 // The files that the jobs read, which no file of the run may replace.
 std::vector<std::filesystem::path> InputsOf(const Options& options,
@@ -119,14 +29,50 @@ std::vector<std::filesystem::path> InputsOf(const Options& options,
   return inputs;
 }
 
-absl::Status OpenFiles(const Options& options, const std::vector<Submission>& submissions,
-                       Collector::Settings& settings) {
-  const std::vector<std::filesystem::path> inputs = InputsOf(options, submissions);
-  if (!options.output.empty()) {
-    for (const std::filesystem::path& input : inputs) {
-      if (std::error_code ignored; equivalent(input, options.output, ignored))
-        return absl::InvalidArgumentError("-o would replace the job's own " + input.string());
-    }
+// What must be the same for one command to go on with another's run.
+v1::Beginning BeginningOf(const Options& options, const Work& work) {
+  std::string jobs = options.spread ? "spread" : "";
+  for (const Submission& submission : work.submissions) {
+    v1::BenchmarkRequest request = submission.request;
+    if (request.has_builtin())
+      *request.mutable_job() = LoadBuiltin(submission.job()).value_or(v1::Job());
+    // These decide where and when it is measured, but not what.
+    request.clear_device();
+    request.clear_every_gpu();
+    request.clear_wait_s();
+    request.mutable_settings()->clear_timeout_s();
+    request.mutable_settings()->clear_build_timeout_s();
+    absl::StrAppend(&jobs, submission.job(), HashName(request));
+  }
+  for (const Point& point : work.points) absl::StrAppend(&jobs, "\n", LabelOf(point));
+  std::string targets = absl::StrCat(options.device, "\n", work.least_memory_bytes);
+  for (const Route& route : work.routes) absl::StrAppend(&targets, "\n", route.name);
+  v1::Beginning beginning;
+  beginning.set_jobs(HashName(jobs));
+  if (!options.spread) beginning.set_targets(HashName(targets));
+  return beginning;
+}
+
+View ViewFor(const Options& options, const Work& work) {
+  const bool detailed = options.explain || options.cold;
+  if (options.json) return View::kJson;
+  if (work.routes.size() > 1 && !options.spread && !detailed) return View::kFleet;
+  if (!options.sweeps.empty()) return View::kSweeps;
+  return !detailed && std::ranges::any_of(options.jobs, IsSuite) ? View::kSuite : View::kEachResult;
+}
+
+// All but a .run file, which the collector opens itself.
+absl::StatusOr<Collector::Settings> OpenFiles(const Options& options, const Work& work, bool logs) {
+  Collector::Settings settings;
+  settings.view = ViewFor(options, work);
+  settings.spread = options.spread;
+  ASSIGN_OR_RETURN(settings.threshold, ParseThreshold(options.threshold));
+  const std::vector<std::filesystem::path> inputs = InputsOf(options, work.submissions);
+  for (const std::filesystem::path& input : inputs) {
+    if (std::error_code ignored; equivalent(input, options.output, ignored))
+      return absl::InvalidArgumentError("-o would replace the job's own " + input.string());
+  }
+  if (!options.output.empty() && !logs) {
     ASSIGN_OR_RETURN(RunFile file,
                      RunFile::Create(options.output, options.format, settings.threshold));
     settings.file.emplace(std::move(file));
@@ -138,32 +84,29 @@ absl::Status OpenFiles(const Options& options, const std::vector<Submission>& su
     ASSIGN_OR_RETURN(OutputFiles made, OutputFiles::Create(option, *folder, inputs));
     files->emplace(std::move(made));
   }
-  return absl::OkStatus();
+  return settings;
 }
 
 }  // namespace
 
 absl::StatusOr<Exit> RunCommand(const Options& options) {
-  Collector::Settings settings;
-  settings.json = options.json;
-  ASSIGN_OR_RETURN(settings.threshold, ParseThreshold(options.threshold));
-  ASSIGN_OR_RETURN(const std::vector<Point> points, ParseSweeps(options.sweeps));
-  settings.swept = Keys(points[0]);
-  settings.suite = std::ranges::any_of(options.jobs, IsSuite) && settings.swept.empty() &&
-                   !options.explain && !options.cold;
-  ASSIGN_OR_RETURN(const std::vector<Submission> submissions, MakeSubmissions(options));
-  for (const std::string& name : settings.swept) {
-    if (submissions[0].request.set().contains(name))
-      return absl::InvalidArgumentError(name + " is given to both --set and --sweep");
-  }
+  ASSIGN_OR_RETURN(const Format format, ChooseFormat(options.output, options.format));
+  const bool logs = format == Format::kRun;
+  if (options.go_on && !logs)
+    return absl::InvalidArgumentError("--continue needs -o with the run's .run file");
+  ASSIGN_OR_RETURN(const Work work, MakeWork(options));
   CatchInterrupts();
-  ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Daemon::Resolve(options.targets));
   // A reader that leaves early, as head does, must not cost the saved run.
   std::signal(SIGPIPE, SIG_IGN);
-  RETURN_IF_ERROR(OpenFiles(options, submissions, settings));
-  Collector collector(std::move(settings));
-  for (const Submission& submission : submissions) {
-    for (const Daemon& daemon : daemons) JobRun(daemon, submission, collector).Run(points);
+  ASSIGN_OR_RETURN(Collector::Settings settings, OpenFiles(options, work, logs));
+  Collector collector(work, std::move(settings));
+  if (logs)
+    RETURN_IF_ERROR(collector.OpenLog(options.output, BeginningOf(options, work), options.go_on));
+  (options.spread ? RunSpread : RunEverywhere)(work, collector);
+  if (const std::vector<size_t> suspects = collector.gathered().Suspects();
+      !suspects.empty() && !Abandoned()) {
+    collector.Repeat(suspects);
+    RunEverywhere(work, collector);
   }
   return collector.Finish();
 }

@@ -69,26 +69,23 @@ absl::Status OutputFiles::Add(const std::vector<std::string>& words, const char*
   return absl::OkStatus();
 }
 
-absl::Status OutputFiles::Begin(const std::vector<std::string>& words,
-                                const v1::OutputChunk& chunk) {
-  file_.reset();
-  ASSIGN_OR_RETURN(PendingFile file, PendingFile::Create(NewPath(words, ".npy")));
-  written_ = 0;
-  return file_.emplace(std::move(file)).Append(NpyHeader(chunk));
-}
-
 absl::Status OutputFiles::Add(std::vector<std::string> words, const v1::OutputChunk& chunk) {
+  words.insert(words.end(), {chunk.variant(), chunk.buffer()});
   if (chunk.offset() == 0) {
-    words.insert(words.end(), {chunk.variant(), chunk.buffer()});
-    RETURN_IF_ERROR(Begin(words, chunk));
+    open_.erase(words);
+    ASSIGN_OR_RETURN(PendingFile fresh, PendingFile::Create(NewPath(words, ".npy")));
+    RETURN_IF_ERROR(fresh.Append(NpyHeader(chunk)));
+    open_.try_emplace(words, std::move(fresh), 0);
   }
-  if (!file_ || chunk.offset() != written_)
+  const auto found = open_.find(words);
+  if (found == open_.end() || chunk.offset() != found->second.second)
     return absl::DataLossError("the outputs came out of order");
-  RETURN_IF_ERROR(file_->Append(chunk.content()));
-  written_ += chunk.content().size();
-  if (written_ != chunk.count() * chunk.element_bytes()) return absl::OkStatus();
-  RETURN_IF_ERROR(file_->Publish());
-  file_.reset();
+  auto& [file, written] = found->second;
+  RETURN_IF_ERROR(file.Append(chunk.content()));
+  written += chunk.content().size();
+  if (written != chunk.count() * chunk.element_bytes()) return absl::OkStatus();
+  RETURN_IF_ERROR(file.Publish());
+  open_.erase(found);
   ++count_;
   return absl::OkStatus();
 }

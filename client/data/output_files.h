@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -34,12 +34,11 @@ class OutputFiles {
   explicit OutputFiles(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
   std::filesystem::path NewPath(const std::vector<std::string>& words, const char* extension);
-  absl::Status Begin(const std::vector<std::string>& words, const v1::OutputChunk& chunk);
 
   std::filesystem::path folder_;
   std::set<std::filesystem::path> taken_;  // With links resolved.
-  std::optional<PendingFile> file_;
-  uint64_t written_ = 0;  // Of its values.
+  // By their words, with the bytes of values that each has. Many devices may be sending at once.
+  std::map<std::vector<std::string>, std::pair<PendingFile, uint64_t>> open_;
   int count_ = 0;
 };
 

@@ -12,6 +12,7 @@
 #include "absl/strings/str_split.h"
 #include "client/farm/interrupt.h"
 #include "client/farm/private_daemon.h"
+#include "client/farm/relay.h"
 #include "client/farm/tls.h"
 #include "common/job/limits.h"
 #include "common/socket.h"
@@ -23,7 +24,9 @@ namespace gpucmp {
 namespace {
 
 using Stub = v1::BenchmarkService::Stub;
-using Call = std::function<grpc::Status(Stub&, grpc::ClientContext&)>;
+
+// A daemon's first answer can wait for drivers that are slow to start.
+constexpr std::chrono::seconds kLongestQuestion(150);
 
 // An older daemon can only give the number of a field that it does not know.
 std::string NameOfField(const std::string& details) {
@@ -41,116 +44,145 @@ std::shared_ptr<grpc::Channel> OpenTls(const Route& route, grpc::ChannelArgument
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // This is also how long gRPC tries to connect.
   arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 1000 * kConnectS);
-  // A daemon whose host vanishes closes nothing.
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
-  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
-  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
-  const Credentials& tls = route.credentials;
+  const Credentials& tls = *route.credentials;
   return grpc::CreateCustomChannel("dns:///" + route.address.value().text,
                                    grpc::SslCredentials({tls.authority, tls.key, tls.certificate}),
                                    arguments);
 }
 
-absl::StatusOr<std::shared_ptr<grpc::Channel>> Open(const Route& route) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(limits::kResponseBytes);
-  if (route.address && !route.address->is_unix()) return OpenTls(route, arguments);
-  // A channel on a ready socket skips gRPC's resolver, its back-off and any proxy variables.
-  absl::StatusOr<Descriptor> socket =
-      route.address ? ConnectUnix(route.address->path) : ConnectPrivateDaemon();
-  if (absl::IsUnavailable(socket.status()) && route.address) {
-    const bool barred = access(route.address->path.c_str(), W_OK) != 0 && errno == EACCES;
-    return absl::UnavailableError(
-        absl::StrCat(socket.status().message(), barred ? "; you must be in the daemon's --group"
-                                                       : "; is gpucmpd listening there?"));
-  }
-  RETURN_IF_ERROR(socket.status());
-  fcntl(socket->get(), F_SETFL, O_NONBLOCK);
-  return grpc::CreateCustomInsecureChannelFromFd("gpucmpd", socket->Release(), arguments);
+absl::StatusOr<Descriptor> ConnectAt(const Address& address) {
+  absl::StatusOr<Descriptor> socket = ConnectUnix(address.path);
+  if (!absl::IsUnavailable(socket.status())) return socket;
+  const bool barred = access(address.path.c_str(), W_OK) != 0 && errno == EACCES;
+  return absl::UnavailableError(
+      absl::StrCat(socket.status().message(), barred ? "; you must be in the daemon's --group"
+                                                     : "; is gpucmpd listening there?"));
 }
 
-absl::Status InvokeOnce(const Route& route, const Call& call, const bool& answered) {
-  // The latest channel is never destroyed. With the last one gRPC would join a thread for each
-  // core, and start them all again for the next.
-  static auto* const channel = new std::shared_ptr<grpc::Channel>;
-  ASSIGN_OR_RETURN(*channel, Open(route));
-  Stub stub(*channel);
-  grpc::ClientContext context;
-  const OnInterrupt cancel([&] { context.TryCancel(); });
-  const grpc::Status status = call(stub, context);
-  if (status.error_code() == grpc::UNAVAILABLE) {
-    if (route.address && !route.address->is_unix() && !answered)
-      RETURN_IF_ERROR(TryHandshake(*route.address, route.credentials));
-    return absl::AbortedError(absl::StrCat("the daemon went away, or the connection to it broke (",
-                                           status.error_message(), ")"));
-  }
-  return {static_cast<absl::StatusCode>(status.error_code()),
-          status.error_message() + NameOfField(status.error_details())};
-}
-
-// A private daemon can end for idleness just as it is called; the next connection starts another.
-absl::Status Invoke(const Route& route, const Call& call, const bool& answered) {
-  const absl::Status status = InvokeOnce(route, call, answered);
-  const bool lost =
-      absl::IsAborted(status) || (absl::IsCancelled(status) && InterruptSignal() == 0);
-  return lost && !route.address && !answered ? InvokeOnce(route, call, answered) : status;
-}
-
-template <typename Request, typename Response>
-absl::StatusOr<Response> Ask(const Route& route,
-                             grpc::Status (Stub::*method)(grpc::ClientContext*, const Request&,
-                                                          Response*),
-                             const Request& request = {}) {
-  Response response;
-  const Call call = [&](Stub& stub, grpc::ClientContext& context) {
-    return (stub.*method)(&context, request, &response);
-  };
-  const absl::Status status = Invoke(route, call, false);
-  return status.ok() ? absl::StatusOr<Response>(std::move(response)) : status;
-}
+bool UsesTls(const Route& route) { return route.credentials != nullptr; }
 
 }  // namespace
 
+struct Daemon::Connection {
+  std::unique_ptr<Relay> relay;
+  std::unique_ptr<Stub> stub;
+};
+
+struct Daemon::Call {
+  std::function<grpc::Status(Stub&, grpc::ClientContext&)> make;
+  const bool& answered;
+};
+
 Daemon::Daemon(Route route) : route_(std::move(route)) {
-  // What gRPC would log also comes back as a call's status.
-  gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
-  // Never undone, or gRPC would shut down and start again between calls.
-  grpc_init();
+  static std::once_flag once;
+  std::call_once(once, [] {
+    // What gRPC would log also comes back as a call's status.
+    gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
+    // Never undone, or gRPC would shut down and start again between calls.
+    grpc_init();
+  });
 }
 
-absl::StatusOr<std::vector<Daemon>> Daemon::Resolve(const Targets& targets) {
-  std::vector<Daemon> daemons;
-  for (const std::string& target : targets.on) {
-    Route route;
-    ASSIGN_OR_RETURN(route.address, ParseAddress(target));
-    if (!route.address->is_unix()) {
-      ASSIGN_OR_RETURN(route.credentials, LoadUserCredentials(targets.tls));
-    }
-    daemons.push_back(Daemon(std::move(route)));
+bool Daemon::is_private() const {
+  const std::scoped_lock lock(mutex_);
+  return route_.is_private() || (connection_ != nullptr && connection_->relay != nullptr &&
+                                 connection_->relay->reaches_private());
+}
+
+absl::StatusOr<std::shared_ptr<Daemon::Connection>> Daemon::Connect() const {
+  const std::scoped_lock lock(mutex_);
+  if (connection_ != nullptr) return connection_;
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(limits::kResponseBytes);
+  // A daemon that hangs, or whose host vanishes, closes nothing.
+  if (!route_.is_private()) {
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 4'000);
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 8'000);
+    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   }
-  if (daemons.empty()) daemons.push_back(Daemon(Route()));
-  return daemons;
+  auto connection = std::make_shared<Connection>();
+  std::shared_ptr<grpc::Channel> channel;
+  if (UsesTls(route_)) {
+    channel = OpenTls(route_, arguments);
+  } else {
+    if (!route_.command.empty()) {
+      ASSIGN_OR_RETURN(connection->relay, Relay::Start(route_.command, route_.host));
+    }
+    ASSIGN_OR_RETURN(Descriptor socket, connection->relay != nullptr
+                                            ? connection->relay->TakeSocket()
+                                        : route_.address ? ConnectAt(*route_.address)
+                                                         : ConnectPrivateDaemon());
+    fcntl(socket.get(), F_SETFL, O_NONBLOCK);
+    // A channel on a ready socket skips gRPC's resolver, its back-off and any proxy variables.
+    channel = grpc::CreateCustomInsecureChannelFromFd("gpucmpd", socket.Release(), arguments);
+  }
+  // The first channel is never destroyed. With the last one gRPC would join a thread for each core.
+  [[maybe_unused]] static const auto* const first = new std::shared_ptr<grpc::Channel>(channel);
+  connection->stub = std::make_unique<Stub>(channel);
+  return connection_ = connection;
+}
+
+absl::Status Daemon::InvokeOnce(const Call& call) const {
+  ASSIGN_OR_RETURN(const std::shared_ptr<Connection> connection, Connect());
+  grpc::ClientContext context;
+  const OnInterrupt cancel([&] { context.TryCancel(); });
+  const grpc::Status status = call.make(*connection->stub, context);
+  if (!status.ok() && Abandoned()) return absl::CancelledError("interrupted");
+  // A daemon that is told to end cancels its calls.
+  if (status.error_code() != grpc::UNAVAILABLE && status.error_code() != grpc::CANCELLED &&
+      status.error_code() != grpc::DEADLINE_EXCEEDED) {
+    return {static_cast<absl::StatusCode>(status.error_code()),
+            status.error_message() + NameOfField(status.error_details())};
+  }
+  if (const std::scoped_lock lock(mutex_); connection_ == connection) connection_.reset();
+  if (route_.address && UsesTls(route_) && !call.answered)
+    RETURN_IF_ERROR(TryHandshake(*route_.address, *route_.credentials));
+  return absl::AbortedError(
+      absl::StrCat(route_.host, route_.is_private() ? "" : ": ",
+                   "the daemon went away or hangs, or the connection to it broke (",
+                   status.error_message(), ")"));
+}
+
+// A private daemon can end for idleness just as it is called; the next connection starts another.
+absl::Status Daemon::Invoke(const Call& call) const {
+  const absl::Status status = InvokeOnce(call);
+  return absl::IsAborted(status) && route_.is_private() && !call.answered ? InvokeOnce(call)
+                                                                          : status;
+}
+
+template <typename Response, typename Method, typename Request>
+absl::StatusOr<Response> Daemon::Ask(Method method, const Request& request, bool bounded) const {
+  Response response;
+  const auto make = [&](Stub& stub, grpc::ClientContext& context) {
+    if (bounded) context.set_deadline(std::chrono::system_clock::now() + kLongestQuestion);
+    return (stub.*method)(&context, request, &response);
+  };
+  RETURN_IF_ERROR(Invoke({make, false}));
+  return response;
 }
 
 absl::Status Daemon::Benchmark(const v1::BenchmarkRequest& request,
-                               const std::function<void(v1::BenchmarkResponse&)>& on_event) const {
+                               const std::function<bool(v1::BenchmarkResponse&)>& on_event) const {
   const Stopwatch stopwatch;
   bool answered = false;
-  const Call call = [&](Stub& stub, grpc::ClientContext& context) {
+  const auto make = [&](Stub& stub, grpc::ClientContext& context) {
     const auto reader = stub.Benchmark(&context, request);
+    bool wanted = true;
+    // What is already on its way when the call is cancelled is still taken.
     for (v1::BenchmarkResponse event; reader->Read(&event);) {
       answered = true;
       if (event.has_result())
         event.mutable_result()->mutable_elapsed()->set_call_ns(stopwatch.Nanoseconds());
-      on_event(event);
+      if (!on_event(event) && std::exchange(wanted, false)) context.TryCancel();
     }
-    return reader->Finish();
+    const grpc::Status status = reader->Finish();
+    return wanted ? status : grpc::Status::OK;
   };
-  return Invoke(route_, call, answered);
+  return Invoke({make, answered});
 }
 
 absl::Status Daemon::Upload(const std::string& hash, absl::string_view values) const {
-  const Call call = [&](Stub& stub, grpc::ClientContext& context) {
+  const auto make = [&](Stub& stub, grpc::ClientContext& context) {
     v1::UploadResponse response;
     const auto writer = stub.Upload(&context, &response);
     v1::UploadRequest piece;
@@ -164,38 +196,40 @@ absl::Status Daemon::Upload(const std::string& hash, absl::string_view values) c
     writer->WritesDone();
     return writer->Finish();
   };
-  return Invoke(route_, call, false);
+  return Invoke({make, false});
 }
 
 absl::StatusOr<v1::ListJobsResponse> Daemon::ListJobs() const {
-  return Ask(route_, &Stub::ListJobs);
+  return Ask<v1::ListJobsResponse>(&Stub::ListJobs, v1::ListJobsRequest());
 }
 
 absl::StatusOr<v1::ListDevicesResponse> Daemon::ListDevices() const {
-  return Ask(route_, &Stub::ListDevices);
+  return Ask<v1::ListDevicesResponse>(&Stub::ListDevices, v1::ListDevicesRequest());
 }
 
 absl::StatusOr<v1::GetStatusResponse> Daemon::GetStatus() const {
-  return Ask(route_, &Stub::GetStatus);
+  return Ask<v1::GetStatusResponse>(&Stub::GetStatus, v1::GetStatusRequest());
 }
 
 absl::Status Daemon::Drain(const std::string& device) const {
   v1::DrainRequest request;
   request.set_device(device);
-  return Ask(route_, &Stub::Drain, request).status();
+  return Ask<v1::DrainResponse>(&Stub::Drain, request, /*bounded=*/false).status();
 }
 
 absl::Status Daemon::Resume(const std::string& device) const {
   v1::ResumeRequest request;
   request.set_device(device);
-  return Ask(route_, &Stub::Resume, request).status();
+  return Ask<v1::ResumeResponse>(&Stub::Resume, request).status();
 }
 
 absl::Status Daemon::StopPrivate(const std::string& socket_path) {
-  ASSIGN_OR_RETURN(const std::vector<Daemon> daemons, Resolve({{"unix:" + socket_path}, {}}));
+  Route route;
+  ASSIGN_OR_RETURN(route.address, ParseAddress("unix:" + socket_path));
   const Descriptor lock(open(DaemonLockPath(socket_path).c_str(), O_RDONLY | O_CLOEXEC));
   // A daemon that goes away by itself at this moment has stopped just as well.
-  const absl::Status status = Ask(daemons[0].route_, &Stub::Stop).status();
+  const absl::Status status =
+      Daemon(route).Ask<v1::StopResponse>(&Stub::Stop, v1::StopRequest()).status();
   if (!absl::IsAborted(status)) RETURN_IF_ERROR(status);
   flock(lock.get(), LOCK_SH);
   return absl::OkStatus();

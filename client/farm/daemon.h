@@ -1,45 +1,41 @@
 #pragma once
 
 #include <functional>
-#include <optional>
+#include <memory>
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/socket.h"
-#include "common/tls/credentials.h"
+#include "client/farm/targets.h"
 #include "gpucmp/v1/service.pb.h"
 
 namespace gpucmp {
 
-// What the command line says of daemons.
-struct Targets {
-  std::vector<std::string> on;
-  TlsFiles tls;  // Empty names have their defaults.
-};
+// Whether a call failed for the way to the daemon, so that another try could succeed.
+inline bool IsTransportFailure(const absl::Status& status) {
+  return absl::IsUnavailable(status) || absl::IsAborted(status);
+}
 
-// How to reach one daemon.
-struct Route {
-  std::optional<Address> address;  // None for the private daemon.
-  Credentials credentials;         // For TCP.
-};
-
-// The calls of one gpucmpd. Each makes a connection of its own, and an interrupt cancels it.
-// The process makes one call at a time.
+// The calls of one gpucmpd. They share a connection, which is made anew after it has broken, and an
+// interrupt cancels them. Thread-safe. The first starts gRPC's threads.
 class Daemon {
  public:
-  // The daemons that --on names; the private one if it names none. It starts gRPC's threads.
-  static absl::StatusOr<std::vector<Daemon>> Resolve(const Targets& targets);
+  struct Connection;
+
+  explicit Daemon(Route route);
 
   // Returns once the daemon at `socket_path` and its workers are gone. Unavailable if it was not
   // running.
   static absl::Status StopPrivate(const std::string& socket_path);
 
-  bool is_private() const { return !route_.address; }
-  std::string name() const { return route_.address ? route_.address->text : "your private daemon"; }
+  const Route& route() const { return route_; }
+  // Whether it is the user's own, here or, once a call has been made, at the far end of a command.
+  bool is_private() const;
 
+  // The call is cancelled when `on_event` returns false.
   absl::Status Benchmark(const v1::BenchmarkRequest& request,
-                         const std::function<void(v1::BenchmarkResponse&)>& on_event) const;
+                         const std::function<bool(v1::BenchmarkResponse&)>& on_event) const;
   absl::Status Upload(const std::string& hash, absl::string_view values) const;
   absl::StatusOr<v1::ListJobsResponse> ListJobs() const;
   absl::StatusOr<v1::ListDevicesResponse> ListDevices() const;
@@ -48,9 +44,17 @@ class Daemon {
   absl::Status Resume(const std::string& device) const;
 
  private:
-  explicit Daemon(Route route);
+  struct Call;
 
-  Route route_;
+  absl::StatusOr<std::shared_ptr<Connection>> Connect() const;
+  absl::Status InvokeOnce(const Call& call) const;
+  absl::Status Invoke(const Call& call) const;
+  template <typename Response, typename Method, typename Request>
+  absl::StatusOr<Response> Ask(Method method, const Request& request, bool bounded = true) const;
+
+  const Route route_;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<Connection> connection_;
 };
 
 }  // namespace gpucmp

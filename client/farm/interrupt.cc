@@ -3,6 +3,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <thread>
+#include <utility>
 
 #include "absl/synchronization/mutex.h"
 
@@ -12,7 +13,8 @@ namespace {
 struct State {
   absl::Mutex mutex;
   int signal ABSL_GUARDED_BY(mutex) = 0;
-  std::function<void()> cancel ABSL_GUARDED_BY(mutex);
+  bool abandoned ABSL_GUARDED_BY(mutex) = false;
+  std::list<std::function<void()>> cancels ABSL_GUARDED_BY(mutex);
 };
 
 State& GetState() {
@@ -23,10 +25,9 @@ State& GetState() {
 void Watch(sigset_t signals) {
   State& state = GetState();
   for (int signal = 0; sigwait(&signals, &signal) == 0;) {
-    const absl::MutexLock lock(&state.mutex);
-    if (state.signal != 0) std::_Exit(128 + signal);
-    state.signal = signal;
-    if (state.cancel) state.cancel();
+    if (const absl::MutexLock lock(&state.mutex); std::exchange(state.signal, signal) != 0)
+      std::_Exit(128 + signal);
+    AbandonCalls();
   }
 }
 
@@ -51,17 +52,32 @@ int InterruptSignal() {
   return state.signal;
 }
 
+void AbandonCalls() {
+  State& state = GetState();
+  const absl::MutexLock lock(&state.mutex);
+  state.abandoned = true;
+  for (const std::function<void()>& cancel : state.cancels) cancel();
+}
+
+bool Abandoned(absl::Duration patience) {
+  State& state = GetState();
+  const absl::MutexLock lock(&state.mutex);
+  return patience == absl::ZeroDuration()
+             ? state.abandoned
+             : state.mutex.AwaitWithTimeout(absl::Condition(&state.abandoned), patience);
+}
+
 OnInterrupt::OnInterrupt(std::function<void()> cancel) {
   State& state = GetState();
   const absl::MutexLock lock(&state.mutex);
-  state.cancel = std::move(cancel);
-  if (state.signal != 0) state.cancel();
+  entry_ = state.cancels.insert(state.cancels.end(), std::move(cancel));
+  if (state.abandoned) (*entry_)();
 }
 
 OnInterrupt::~OnInterrupt() {
   State& state = GetState();
   const absl::MutexLock lock(&state.mutex);
-  state.cancel = nullptr;
+  state.cancels.erase(entry_);
 }
 
 }  // namespace gpucmp

@@ -1,6 +1,7 @@
 #include "client/farm/private_daemon.h"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -41,11 +42,13 @@ absl::StatusOr<fs::path> SocketFolder() {
 }
 
 std::string SocketName() {
+  // Each login has a cgroup of its own, with the limits of all others.
+  std::string cgroup = ReadFile("/proc/self/cgroup", 1 << 16).value_or("");
+  RE2::GlobalReplace(&cgroup, R"(/session-\w+\.scope)", "/session");
   const std::string key =
       absl::StrJoin({FileIdentity(DaemonProgram()), FileIdentity(WorkerProgram()),
-                     absl::StrJoin(DaemonEnvironment(), "\n", absl::PairFormatter("=")),
-                     ReadFile("/proc/self/cgroup", 1 << 16).value_or(""), Getenv("SLURM_JOB_ID"),
-                     Getenv("SLURM_STEP_ID")},
+                     absl::StrJoin(DaemonEnvironment(), "\n", absl::PairFormatter("=")), cgroup,
+                     Getenv("SLURM_JOB_ID"), Getenv("SLURM_STEP_ID")},
                     "\n");
   return HashName(key).substr(0, 12) + ".sock";
 }
@@ -62,7 +65,7 @@ absl::StatusOr<Descriptor> StartAndConnect(const std::string& path) {
                           Getenv("SLURM_JOB_ID").empty() ? "private" : "allocated"},
                          DaemonEnvironment(), {-1, -1, log.get()}));
   // This lasts a few milliseconds, unless a stopped daemon is still finishing a job.
-  while (InterruptSignal() == 0) {
+  while (!Abandoned()) {
     if (absl::StatusOr<Descriptor> socket = ConnectUnix(path); socket.ok()) return socket;
     if (int status = 0; waitpid(pid, &status, WNOHANG) != 0) {
       const std::string said =

@@ -1,6 +1,6 @@
 gpucmp_library(gpucmp_report
   SOURCES answer.cc cases.cc causes.cc charts.cc console.cc csv.cc evidence.cc exit_status.cc
-    folded_notes.cc gathered.cc gbench.cc hint.cc html.cc inventory.cc junit.cc markdown.cc outline.cc queue.cc
+    folded_hosts.cc folded_notes.cc gathered.cc gbench.cc hint.cc html.cc inventory.cc junit.cc markdown.cc outline.cc queue.cc
     record.cc run_file.cc start_summary.cc suite_summary.cc summary.cc sweep_summary.cc
     table.cc
   PUBLIC gpucmp_stats gpucmp_store

@@ -8,7 +8,7 @@
 
 namespace gpucmp {
 
-std::string RenderInventory(const v1::Inventory& inventory) {
+std::string RenderInventory(const v1::Inventory& inventory, bool alike) {
   std::string text = absl::StrCat(inventory.host(), ": gpucmpd ", inventory.gpucmp_version(), ", ",
                                   Plural(inventory.devices_size(), "device"), "\n");
   if (!inventory.unusable_gpu().empty())
@@ -18,9 +18,9 @@ std::string RenderInventory(const v1::Inventory& inventory) {
                     ". Only the daemon's owner may submit source.\n");
   }
   for (const v1::Device& device : inventory.devices()) {
-    absl::StrAppendFormat(&text, "\n  %d  %s (%s), driver %s\n     %s, %s, %s\n", device.index(),
+    absl::StrAppendFormat(&text, "\n  %d  %s (%s), driver %s\n     %s%s, %s\n", device.index(),
                           device.name(), device.kind() == v1::Device::GPU ? "GPU" : "CPU",
-                          device.driver(), device.uuid(),
+                          device.driver(), alike ? "" : device.uuid() + ", ",
                           Plural(device.compute_units(), "compute unit"),
                           FormatBytes(static_cast<double>(device.memory_bytes())));
     for (const v1::ApiSupport& support : device.apis()) {

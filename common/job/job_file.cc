@@ -199,25 +199,6 @@ void ReadWork(const TableReader& table, v1::Job& job) {
         table.Word("limit", {"memory", "local", "fp32", "fp64", "int32", "special", "none"}));
 }
 
-absl::StatusOr<toml::table> ParseToml(const std::string& text, const std::string& file) {
-  if (absl::StrContains(text, '\0')) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(file, ": it holds zero bytes, as UTF-16 does; save it as UTF-8"));
-  }
-  // toml++ does not limit how deeply dotted keys nest, and overflows the stack on thousands.
-  if (std::ranges::count(text, '.') > limits::kJobFileDots) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(file, ": a job file has at most ", limits::kJobFileDots, " dots"));
-  }
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(Place(file, static_cast<int>(error.source().begin.line)),
-                     ": not valid TOML: ", ValidUtf8(std::string(error.description()))));
-  }
-}
-
 }  // namespace
 
 std::pair<v1::Api, v1::Source::Format> KindOfSource(const std::filesystem::path& path) {

@@ -31,6 +31,9 @@ inline constexpr int kHeaders = 256;
 // A transfer takes as much of the host's memory for each variant.
 inline constexpr size_t kProbeBytes = size_t{1} << 30;
 
+// For a device that others are using.
+inline constexpr double kDefaultWaitS = 30;
+
 // Of data files and outputs, which travel in pieces.
 inline constexpr size_t kChunkBytes = size_t{1} << 20;
 inline constexpr int kRequestBytes = 16 << 20;

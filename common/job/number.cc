@@ -10,7 +10,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "common/text.h"
 
 namespace gpucmp {
 namespace {
@@ -63,6 +65,13 @@ std::optional<Number> ParseNumber(absl::string_view text) {
   const std::optional<Number> value = ConsumeNumber(text);
   if (!value || !text.empty()) return std::nullopt;
   return negative ? -*value : *value;
+}
+
+absl::StatusOr<uint64_t> ParseBytes(const std::string& text, const char* flag) {
+  const std::optional<Number> number = ParseNumber(absl::StripSuffix(text, "B"));
+  if (number && *number >= 1 << 20 && *number < 0x1p60) return static_cast<uint64_t>(*number);
+  return absl::InvalidArgumentError(
+      absl::StrCat(flag, " takes a size of 1Mi or more, such as 16Gi, not ", Quote(text)));
 }
 
 std::optional<Number> AsWhole(Number value) {

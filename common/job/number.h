@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 
 namespace gpucmp {
@@ -15,6 +16,9 @@ std::optional<Number> ConsumeNumber(absl::string_view& text);
 
 // The value of `text` if it is one number, with or without a sign, and nothing else.
 std::optional<Number> ParseNumber(absl::string_view text);
+
+// A size of memory, such as 16Gi or 16GiB. `flag` names it in the error.
+absl::StatusOr<uint64_t> ParseBytes(const std::string& text, const char* flag);
 
 // `value` if it is a whole number but for the rounding of a few operations on doubles.
 std::optional<Number> AsWhole(Number value);

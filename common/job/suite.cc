@@ -4,31 +4,17 @@
 #include <filesystem>
 #include <set>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
-#include "common/files.h"
 #include "common/job/builtins.h"
 #include "common/job/limits.h"
+#include "common/list_file.h"
 #include "common/status_macros.h"
-#include "common/text.h"
 
 namespace gpucmp {
 namespace {
 
 namespace fs = std::filesystem;
-
-absl::StatusOr<std::string> TextOf(const std::string& suite) {
-  if (IsBuiltinName(suite)) return BuiltinSuites().at(suite);
-  const absl::StatusOr<std::string> text = ReadFile(suite, limits::kJobFileBytes);
-  if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
-  if (text->contains('\0'))
-    return absl::InvalidArgumentError(suite +
-                                      ": it holds zero bytes, as UTF-16 does; save it as UTF-8");
-  return std::string(absl::StripPrefix(*text, "\xEF\xBB\xBF"));
-}
 
 absl::Status Add(const std::string& name, std::set<fs::path>& seen,
                  std::vector<std::string>& jobs) {
@@ -44,11 +30,11 @@ absl::Status Add(const std::string& name, std::set<fs::path>& seen,
     jobs.push_back(name);
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(const std::string text, TextOf(name));
+  ASSIGN_OR_RETURN(const std::string text, IsBuiltinName(name)
+                                               ? BuiltinSuites().at(name)
+                                               : ReadListFile(name, limits::kJobFileBytes));
   const fs::path folder = fs::path(name).parent_path();
-  for (const absl::string_view line : absl::StrSplit(text, absl::ByAnyChar("\r\n"))) {
-    const std::string entry(absl::StripAsciiWhitespace(line.substr(0, line.find('#'))));
-    if (entry.empty()) continue;
+  for (const std::string& entry : EntriesOf(text)) {
     RETURN_IF_ERROR(Add(IsBuiltinName(entry) ? entry : (folder / entry).string(), seen, jobs));
   }
   return absl::OkStatus();

@@ -6,7 +6,9 @@
 #include <cmath>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "common/job/limits.h"
 #include "common/spelling.h"
 #include "common/text.h"
 
@@ -141,6 +143,25 @@ std::optional<v1::Expression> TableReader::ToExpression(const std::string& key,
     return std::nullopt;
   }
   return expression;
+}
+
+absl::StatusOr<toml::table> ParseToml(const std::string& text, const std::string& file) {
+  if (absl::StrContains(text, '\0')) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(file, ": it holds zero bytes, as UTF-16 does; save it as UTF-8"));
+  }
+  // toml++ does not limit how deeply dotted keys nest, and overflows the stack on thousands.
+  if (std::ranges::count(text, '.') > limits::kJobFileDots) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(file, ": the file may have at most ", limits::kJobFileDots, " dots"));
+  }
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    return absl::InvalidArgumentError(
+        absl::StrCat(Place(file, static_cast<int>(error.source().begin.line)),
+                     ": not valid TOML: ", ValidUtf8(std::string(error.description()))));
+  }
 }
 
 }  // namespace gpucmp

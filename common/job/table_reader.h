@@ -7,11 +7,14 @@
 #include <string>
 #include <vector>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "common/spelling.h"
 #include "gpucmp/v1/job.pb.h"
 
 namespace gpucmp {
+
+// `file` names it in errors.
+absl::StatusOr<toml::table> ParseToml(const std::string& text, const std::string& file);
 
 // Reads the values of one TOML table as a job's types. A wrong value reads as absent and is
 // recorded in `*problem`, where the first one stays; so callers read on and check once at the end.

@@ -32,7 +32,7 @@ std::optional<v1::Start> TypicalStart(const v1::VariantResult& variant, bool cac
 
 void SampleStarts(v1::Result& result) {
   result.clear_rounds();
-  for (int round = 0; round < kStartsOfEachKind; ++round) result.add_rounds();
+  for (int round = 0; round < kStartsOfProbe; ++round) result.add_rounds();
   for (v1::VariantResult& variant : *result.mutable_variants()) {
     variant.clear_blocks();
     for (const v1::Start& start : variant.starts()) {

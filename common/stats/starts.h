@@ -8,6 +8,8 @@ namespace gpucmp {
 
 // With the disk caches, and as many without.
 inline constexpr int kStartsOfEachKind = 3;
+// Where they are the samples. Three would give no usable interval.
+inline constexpr int kStartsOfProbe = 6;
 
 // A kernel that has done something wrong is not run again outside of its guard zones.
 inline bool GetsStarts(const v1::VariantResult& variant) {

@@ -25,12 +25,7 @@ absl::Status SetSeconds(const std::string& text, const char* flag, double& secon
 
 absl::Status SetBytes(const std::string& text, const char* flag, uint64_t& bytes) {
   if (text.empty()) return absl::OkStatus();
-  const std::optional<Number> number = ParseNumber(absl::StripSuffix(text, "B"));
-  if (!number || !(*number >= 1 << 20 && *number < 0x1p60)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat(flag, " takes a size of 1Mi or more, such as 16Gi, not ", Quote(text)));
-  }
-  bytes = static_cast<uint64_t>(*number);
+  ASSIGN_OR_RETURN(bytes, ParseBytes(text, flag));
   return absl::OkStatus();
 }
 

@@ -9,6 +9,7 @@
 #include "common/device_selection.h"
 #include "common/hash.h"
 #include "common/job/builtins.h"
+#include "common/job/limits.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/text.h"
@@ -21,8 +22,6 @@
 
 namespace gpucmp {
 namespace {
-
-constexpr double kDefaultWaitS = 30;
 
 // What all results of one request have in common.
 v1::Result Record(const v1::Job& job, const std::string& known_job, const std::string& host,
@@ -40,8 +39,11 @@ v1::Result Record(const v1::Job& job, const std::string& known_job, const std::s
 
 absl::StatusOr<std::vector<v1::Device>> DevicesFor(const v1::BenchmarkRequest& request,
                                                    const v1::Inventory& inventory) {
-  if (request.device_uuids().empty())
-    return SelectDevices(inventory, request.device(), request.every_gpu());
+  if (request.device_uuids().empty()) {
+    auto chosen = SelectDevices(inventory, request.device(), request.every_gpu());
+    // From this call, NotFound asks for data files.
+    return chosen.ok() ? chosen : absl::FailedPreconditionError(chosen.status().message());
+  }
   std::vector<v1::Device> devices;
   std::ranges::copy_if(inventory.devices(), std::back_inserter(devices),
                        [&](const v1::Device& device) {
@@ -141,7 +143,7 @@ absl::StatusOr<std::vector<Order>> Node::Plan(const v1::BenchmarkRequest& reques
     order.submitted = request.has_job();
     order.tenant =
         request.health_check() ? kBuiltinTenant : TenantFor(caller.user, order.submitted);
-    order.wait_s = request.has_wait_s() ? request.wait_s() : kDefaultWaitS;
+    order.wait_s = request.has_wait_s() ? request.wait_s() : limits::kDefaultWaitS;
   }
   return orders;
 }

@@ -173,10 +173,7 @@ void AddAlignment(const Pair& pair, std::vector<Factor>& factors) {
 // NVIDIA's OpenCL keeps a few bytes of its own before a kernel's __local arrays. That leaves them
 // unaligned, and its assembler cannot merge neighbouring loads as CUDA's does.
 void AddLocalAlignment(const Pair& pair, std::vector<Factor>& factors) {
-  const v1::KernelEvidence& theirs = pair.fast.kernel();
-  if (pair.slow.api() != v1::OPENCL || pair.slow.resources().shared_bytes() % 16 == 0 ||
-      (theirs.has_sass() && theirs.sass().shared_accesses() >= theirs.ptx().shared_accesses()))
-    return;
+  if (pair.slow.api() != v1::OPENCL || pair.slow.resources().shared_bytes() % 16 == 0) return;
   constexpr const char* kAligned = "__attribute__((aligned(16)))";
   Factor factor{.kind = Cause::ACCESS_WIDTH,
                 .tag = "aligned-local",

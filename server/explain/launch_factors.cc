@@ -59,9 +59,9 @@ void SetGroup(const Sizes& group, v1::LaunchPlan& launch) {
   *geometry.mutable_group() = group;
 }
 
-// Whether a define sizes a group's memory, or is a factor of the group's index. One that merely has
-// the same value may be anything.
+// Whether a define is named for the group, sizes its memory, or is a factor of its index. One that merely has the same value may be anything.
 bool SizesGroup(const Subject& subject, const std::string& name) {
+  if (RE2::PartialMatch(name, "(?i)(block|group|wg|local)_?(size|dim)")) return true;
   const std::string word = absl::StrCat(R"(\b()", RE2::QuoteMeta(name), R"()\b)");
   const char* const index = R"((?:blockIdx\s*\.\s*\w|get_group_id\s*\(\s*\d\s*\)))";
   return std::ranges::any_of(

@@ -31,14 +31,16 @@ absl::StatusOr<v1::Start> TimeOne(const v1::Plan& whole, int index, const std::s
 
 absl::Status AddFreshStarts(const v1::Plan& plan, RunFresh run, const Caller& caller,
                             v1::Result& result) {
+  const bool probe = plan.probe().kind() == v1::Probe::START;
+  const int turns = 2 * (probe ? kStartsOfProbe : kStartsOfEachKind);
   std::set<int> failed;
   // Variants and kinds of start alternate, so that drift hits them alike.
-  for (int turn = 0; turn < 2 * kStartsOfEachKind; ++turn) {
+  for (int turn = 0; turn < turns; ++turn) {
     for (int index = 0; index < result.variants_size(); ++index) {
       v1::VariantResult& variant = *result.mutable_variants(index);
       if (!GetsStarts(variant) || failed.contains(index)) continue;
       caller.progress(absl::StrCat("starting ", variant.name(), " afresh, ", turn + 1, " of ",
-                                   2 * kStartsOfEachKind));
+                                   turns));
       const absl::StatusOr<v1::Start> start =
           TimeOne(plan, index, variant.compiler(), /*cached=*/turn % 2 == 1, run);
       if (absl::IsCancelled(start.status())) return start.status();
@@ -52,7 +54,7 @@ absl::Status AddFreshStarts(const v1::Plan& plan, RunFresh run, const Caller& ca
                         Shorten(start.status().message(), 2000));
     }
   }
-  (plan.probe().kind() == v1::Probe::START ? SampleStarts : SetBreakEven)(result);
+  (probe ? SampleStarts : SetBreakEven)(result);
   return absl::OkStatus();
 }
 

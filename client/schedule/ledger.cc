@@ -1,0 +1,51 @@
+#include "client/schedule/ledger.h"
+
+#include <algorithm>
+
+#include "common/device_selection.h"
+
+namespace gpucmp {
+
+Spot Ledger::SpotOf(uint32_t number, const v1::Result& result) const {
+  return {number / work_.tasks(), number % work_.tasks(),
+          DeviceKey(result.host(), result.device())};
+}
+
+void Ledger::Enter(const Spot& spot) {
+  const auto device = done_.try_emplace(spot.device, work_.tasks()).first;
+  device->second[spot.task] = true;
+  if (spread_) done_.try_emplace("", work_.tasks()).first->second[spot.task] = true;
+  devices_[spot.route].insert(spot.device);
+  entered_.push_back({NumberOf(spot), device});
+}
+
+Spot Ledger::operator[](size_t index) const {
+  const Entry& entry = entered_[index];
+  return {entry.number / work_.tasks(), entry.number % work_.tasks(), entry.device->first};
+}
+
+void Ledger::Repeat(const std::vector<size_t>& indices) {
+  for (const size_t index : indices) {
+    const Spot spot = (*this)[index];
+    repeats_.emplace(spot.device, spot.task);
+    repeated_routes_.insert(spot.route);
+  }
+}
+
+bool Ledger::WantsAnyOf(size_t route) const {
+  return !repeating() || repeated_routes_.contains(route);
+}
+
+bool Ledger::Wants(const Spot& spot) const {
+  if (repeating()) return repeats_.contains({spot.device, spot.task});
+  const auto lacks = [&](const std::string& device) {
+    const auto found = done_.find(device);
+    return found == done_.end() || !found->second[spot.task];
+  };
+  // Of a host that cannot be reached, only the devices that have answered before are known.
+  const auto known = devices_.find(spot.route);
+  if (spread_ || !spot.device.empty() || known == devices_.end()) return lacks(spot.device);
+  return std::ranges::any_of(known->second, lacks);
+}
+
+}  // namespace gpucmp
