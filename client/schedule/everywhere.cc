@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <ranges>
+#include <thread>
 
 #include "client/farm/in_parallel.h"
 #include "client/schedule/host.h"
@@ -7,30 +8,24 @@
 namespace gpucmp {
 namespace {
 
-// All tasks on one host: one after the other, and each on all devices at once.
-class HostRun {
+// All tasks on some of a host's devices: one after the other, and each on all of them at once.
+class Convoy {
  public:
-  HostRun(Farm& farm, size_t route) : farm_(farm), route_(route), host_(farm, route) {}
+  // `lost` holds why devices are not to be tried; under the empty key, the whole host.
+  Convoy(Farm& farm, const Host& host, size_t route, Failures lost)
+      : farm_(farm), host_(host), route_(route), lost_(std::move(lost)) {}
 
-  // Returns why the host has no device of the chosen sort, if that is so.
-  std::optional<v1::Failure> Run() {
+  void Run(std::span<const Unit> units) {
     const auto tasks = std::views::iota(size_t{0}, farm_.work.tasks());
-    absl::StatusOr<std::vector<Unit>> units = host_.Open();
-    if (absl::IsNotFound(units.status())) return host_.FailureFor(units.status());
-    if (!units.ok()) {
-      lost_[""] = host_.FailureFor(units.status());
-      units = std::vector<Unit>(1);
-    }
     const auto wanted = [&](size_t task) {
-      return std::vector(std::from_range, *units | std::views::filter([&](const Unit& unit) {
-                           return farm_.sink.Wants({route_, task, unit.key});
-                         }));
+      return std::vector(std::from_range, units | std::views::filter([&](const Unit& unit) {
+                                            return farm_.sink.Wants({route_, task, unit.key});
+                                          }));
     };
     size_t count = 0;
     for (const size_t task : tasks) count += wanted(task).size();
     farm_.sink.Expect(count);
     for (const size_t task : tasks) RunTask(task, wanted(task));
-    return std::nullopt;
   }
 
  private:
@@ -42,9 +37,7 @@ class HostRun {
         return lost != lost_.end();
       });
       if (units.empty()) return;
-      const Failures failures =
-          host_.Try(task, units, {},
-                    [&](const Spot& spot, v1::Result& result) { farm_.sink.Add(spot, result); });
+      const Failures failures = host_.Try(task, units, {farm_.work.patient, farm_.work.patient}, [&](const Spot& spot, v1::Result& result) { farm_.sink.Add(spot, result); });
       std::erase_if(units, [&](const Unit& unit) {
         return !failures.contains(unit.key) || Settle(task, unit, failures.at(unit.key), attempt);
       });
@@ -67,10 +60,27 @@ class HostRun {
   }
 
   Farm& farm_;
+  const Host& host_;
   size_t route_;
-  Host host_;
-  Failures lost_;  // Devices that are not tried again; under the empty key, the whole host.
+  Failures lost_;
 };
+
+// Returns why the host has no device of the chosen sort, if that is so.
+std::optional<v1::Failure> RunHost(Farm& farm, size_t route) {
+  Host host(farm, route);
+  const absl::StatusOr<std::vector<Unit>> units = host.Open();
+  if (absl::IsNotFound(units.status())) return host.FailureFor(units.status());
+  if (!units.ok()) {
+    Convoy(farm, host, route, {{"", host.FailureFor(units.status())}}).Run(std::vector<Unit>(1));
+  } else if (farm.work.patient) {
+    Convoy(farm, host, route, {}).Run(*units);
+  } else {
+    // Leaving one device's queue ends a call for all of its devices.
+    std::vector<std::jthread> threads;
+    for (const Unit& unit : *units) threads.emplace_back([&] { Convoy(farm, host, route, {}).Run({&unit, 1}); });
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -78,7 +88,7 @@ void RunEverywhere(const Work& work, Sink& sink) {
   Farm farm(work, sink);
   std::vector<std::optional<v1::Failure>> misfits(work.routes.size());
   ForEachHost(work.routes.size(), [&](size_t route) {
-    if (sink.WantsAnyOf(route)) misfits[route] = HostRun(farm, route).Run();
+    if (sink.WantsAnyOf(route)) misfits[route] = RunHost(farm, route);
   });
   // In a mixed farm --device picks among the hosts too. It is wrong only if it picks none.
   const bool none = std::ranges::all_of(misfits, &std::optional<v1::Failure>::has_value);

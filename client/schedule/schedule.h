@@ -32,6 +32,7 @@ struct Work {
   std::vector<Point> points = {Point()};
   std::vector<Route> routes;
   uint64_t least_memory_bytes = 0;
+  bool patient = true;  // Without it, RunEverywhere() waits for no device that others are using.
 };
 
 // Such as "m=4,n=1Ki".

@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <condition_variable>
 #include <list>
+#include <ranges>
 #include <thread>
 
 #include "client/farm/in_parallel.h"
 #include "client/farm/interrupt.h"
 #include "client/schedule/host.h"
 #include "common/job/limits.h"
+#include "common/job/number.h"
 #include "common/stopwatch.h"
 
 namespace gpucmp {
@@ -24,6 +26,13 @@ struct Ticket {
   std::set<std::string> refused_by;
   v1::Failure refusal;
 };
+
+// All that is known beforehand of how long a point takes.
+Number SizeOf(const Point& point) {
+  Number size = 1;
+  for (const auto& [name, value] : point) size *= ParseNumber(value).value_or(1);
+  return size;
+}
 
 // The tickets, which devices take by turns.
 class Pool {
@@ -164,6 +173,11 @@ void RunSpread(const Work& work, Sink& sink) {
   for (size_t task = 0; task < work.tasks(); ++task) {
     if (sink.Wants({0, task, ""})) tickets.emplace_back().task = task;
   }
+  // A long task that starts last leaves all other devices idle.
+  std::vector<Number> sizes(std::from_range, work.points | std::views::transform(SizeOf));
+  tickets.sort([&](const Ticket& one, const Ticket& other) {
+    return sizes[one.task % sizes.size()] > sizes[other.task % sizes.size()];
+  });
   sink.Expect(tickets.size());
   if (tickets.empty()) return;
   Farm farm(work, sink);

@@ -59,7 +59,8 @@ void SetGroup(const Sizes& group, v1::LaunchPlan& launch) {
   *geometry.mutable_group() = group;
 }
 
-// Whether a define is named for the group, sizes its memory, or is a factor of its index. One that merely has the same value may be anything.
+// Whether a define is named for the group, sizes its memory, or is a factor of its index. One that
+// merely has the same value may be anything.
 bool SizesGroup(const Subject& subject, const std::string& name) {
   if (RE2::PartialMatch(name, "(?i)(block|group|wg|local)_?(size|dim)")) return true;
   const std::string word = absl::StrCat(R"(\b()", RE2::QuoteMeta(name), R"()\b)");

@@ -172,8 +172,10 @@ class Reading {
       Add(Cause::LOCAL_MEMORY,
           "$slow passes data through shared memory where $fast keeps it in registers.",
           "keep the values in variables, as $fast does", kSharedMemory);
-    } else if (requests && More(&Counters::l2_sectors) && !MoreAtomics() && !MoreStack() && !LaunchesDiffer(pair_)) {
-      Add(Cause::ACCESS_PATTERN, "$slow goes to global memory more often than $fast for the same result.",
+    } else if (requests && More(&Counters::l2_sectors) && !MoreAtomics() && !MoreStack() &&
+               !LaunchesDiffer(pair_)) {
+      Add(Cause::ACCESS_PATTERN,
+          "$slow goes to global memory more often than $fast for the same result.",
           "look for loads and stores that only $slow makes");
     }
   }

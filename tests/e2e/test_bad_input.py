@@ -72,7 +72,7 @@ def test_files_that_cannot_be_read(user, job):
         (["run", "copy", "--threshold", ""], "empty"),
         (["run", "copy", "--timeout", "10"], "with its unit"),
         (["run", "copy", "--cache", "hot"], "hot"),
-        (["run", "copy", "--on", "gpu01"], "unix:PATH or HOST:PORT"),
+        (["run", "copy", "--on", "gpu01:port"], "unix:PATH or HOST:PORT"),
         (["run", "copy", "--wait", "48h"], "a day at most"),
         (["run", "copy", "-o", "out.txt"], ".json or .run"),
         (["run", "copy", "-o", "/absent/out.json"], "cannot write /absent/out.json"),

@@ -14,7 +14,10 @@ BUILTINS = ["copy", "empty", "idct", "power-spectrum", "vector-add"]
 
 
 def test_list(user):
-    assert [line.split()[0] for line in user.gpucmp("list").out.splitlines()[1:]] == BUILTINS
+    table, suites = user.gpucmp("list").out.split("\n\n")
+    jobs = sorted(job.parent.name for job in ROOT.glob("kernels/*/job.toml"))
+    assert [line.split()[0] for line in table.splitlines()[1:]] == jobs
+    assert suites == "  Suites: all, health, quick, standard\n"
 
 
 def test_every_built_in_job_runs(user):
@@ -101,7 +104,7 @@ def test_saving(user, tmp_path):
     done = user.run("copy", "-o", tmp_path / "a.json")
     assert (tmp_path / "a.json").read_text() == done.out
     assert user.gpucmp("run", "copy", "-o", tmp_path / "a.run").status == 0
-    assert b"__kernel void copy" in (tmp_path / "a.run").read_bytes()
+    assert b"KERNEL void copy" in (tmp_path / "a.run").read_bytes()
     assert sorted(os.listdir(tmp_path)) == ["a.json", "a.run"]
 
 

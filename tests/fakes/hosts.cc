@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <iostream>
 #include <mutex>
 #include <random>
@@ -48,12 +49,14 @@ class Hosts final : public v1::BenchmarkService::Service {
     return grpc::Status::OK;
   }
 
-  // The parameter `ms` is how long the job takes, and `large` that it needs such a GPU.
+  // The parameter `ms` is how long the job takes, as are the last three digits of `hidden`, and
+  // `large` that it needs such a GPU.
   grpc::Status Benchmark(grpc::ServerContext* context, const v1::BenchmarkRequest* request,
                          grpc::ServerWriter<v1::BenchmarkResponse>* writer) override {
     const int host = HostOf(*context);
     if (script_.older.contains(host))
-      return {grpc::FAILED_PRECONDITION, "this gpucmpd does not know the request's field 10; upgrade it"};
+      return {grpc::FAILED_PRECONDITION,
+              "this gpucmpd does not know the request's field 10; upgrade it"};
     const auto parameter = [&](const char* name) {
       return request->set().contains(name) ? std::stod(request->set().at(name)) : 0;
     };
@@ -61,7 +64,8 @@ class Hosts final : public v1::BenchmarkService::Service {
     v1::BenchmarkResponse response;
     v1::Result& result = *response.mutable_result() = Model(*request);
     result.set_host(NameOf(host));
-    for (const auto& entry : request->set()) (*result.mutable_params())[entry.first] = std::stod(entry.second);
+    for (const auto& entry : request->set())
+      (*result.mutable_params())[entry.first] = std::stod(entry.second);
     if (parameter("large") > 0 && !script_.large.contains(host))
       result.mutable_variants(0)->set_status(v1::VariantResult::INVALID);
     for (const std::string& uuid : request->device_uuids()) {
@@ -69,10 +73,11 @@ class Hosts final : public v1::BenchmarkService::Service {
         writer->Write(Busy(host, uuid));
         continue;
       }
-      absl::SleepFor(absl::Milliseconds(parameter("ms")));
+      absl::SleepFor(absl::Milliseconds(parameter("ms") + std::fmod(parameter("hidden"), 1000)));
       const int gpu = uuid.back() - '0';
       Describe(host, gpu, *result.mutable_device());
-      const bool slow = script_.slow.contains(host) || (script_.stumbles.contains(host) && calls == 1);
+      const bool slow =
+          script_.slow.contains(host) || (script_.stumbles.contains(host) && calls == 1);
       Scatter(*request, slow && gpu == 0 ? 1.1 : 1, result);
       writer->Write(response);
       if (script_.flaky.contains(host) && calls % 2 == 1) return {grpc::UNAVAILABLE, "broken"};
@@ -95,7 +100,8 @@ class Hosts final : public v1::BenchmarkService::Service {
   }
 
   int HostOf(const grpc::ServerContext& context) const {
-    const std::string authority(context.ExperimentalGetAuthority().data(), context.ExperimentalGetAuthority().size());
+    const std::string authority(context.ExperimentalGetAuthority().data(),
+                                context.ExperimentalGetAuthority().size());
     return std::stoi(authority.substr(authority.rfind(':') + 1)) - script_.port;
   }
 
@@ -128,8 +134,9 @@ class Hosts final : public v1::BenchmarkService::Service {
   void Scatter(const v1::BenchmarkRequest& request, double factor, v1::Result& result) const {
     thread_local std::minstd_rand random(std::random_device{}());
     for (int index = 0; index < result.variants_size(); ++index) {
-      result.mutable_variants(index)->set_median_ns(Saved(request.builtin()).variants(index).median_ns() *
-                                                    factor * std::normal_distribution(1.0, 0.001)(random));
+      result.mutable_variants(index)->set_median_ns(
+          Saved(request.builtin()).variants(index).median_ns() * factor *
+          std::normal_distribution(1.0, 0.001)(random));
     }
   }
 
@@ -147,8 +154,12 @@ int Main(int argc, char** argv) {
   app.add_option("port", script.port)->required();
   app.add_option("--hosts", script.hosts);
   app.add_option("--gpus", script.gpus)->check(CLI::Range(1, 10));
-  for (const auto& [name, hosts] : {std::pair{"--busy", &script.busy}, {"--older", &script.older}, {"--large", &script.large},
-        {"--flaky", &script.flaky}, {"--slow", &script.slow}, {"--stumbles", &script.stumbles}})
+  for (const auto& [name, hosts] : {std::pair{"--busy", &script.busy},
+                                    {"--older", &script.older},
+                                    {"--large", &script.large},
+                                    {"--flaky", &script.flaky},
+                                    {"--slow", &script.slow},
+                                    {"--stumbles", &script.stumbles}})
     app.add_option(name, *hosts);
   CLI11_PARSE(app, argc, argv);
   rlimit limit{};
@@ -166,7 +177,8 @@ int Main(int argc, char** argv) {
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);
   for (int host = 0; host < script.hosts; ++host)
-    builder.AddListeningPort(absl::StrCat("127.0.0.1:", script.port + host), grpc::SslServerCredentials(tls));
+    builder.AddListeningPort(absl::StrCat("127.0.0.1:", script.port + host),
+                             grpc::SslServerCredentials(tls));
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr) return 1;
   std::cout << "listening\n" << std::flush;

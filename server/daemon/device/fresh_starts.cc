@@ -39,8 +39,8 @@ absl::Status AddFreshStarts(const v1::Plan& plan, RunFresh run, const Caller& ca
     for (int index = 0; index < result.variants_size(); ++index) {
       v1::VariantResult& variant = *result.mutable_variants(index);
       if (!GetsStarts(variant) || failed.contains(index)) continue;
-      caller.progress(absl::StrCat("starting ", variant.name(), " afresh, ", turn + 1, " of ",
-                                   turns));
+      caller.progress(
+          absl::StrCat("starting ", variant.name(), " afresh, ", turn + 1, " of ", turns));
       const absl::StatusOr<v1::Start> start =
           TimeOne(plan, index, variant.compiler(), /*cached=*/turn % 2 == 1, run);
       if (absl::IsCancelled(start.status())) return start.status();

@@ -42,7 +42,8 @@ absl::StatusOr<v1::Settings> WithDefaults(v1::Settings settings, const v1::Job& 
   }
   if (settings.timeout_s() == 0) settings.set_timeout_s(10);
   // The host's clock scatters too much for a probe to become as precise as a kernel.
-  if (settings.max_time_s() == 0) settings.set_max_time_s(job.has_probe() && job.probe().kind() != v1::Probe::BUILD ? 0.2 : 2);
+  if (settings.max_time_s() == 0)
+    settings.set_max_time_s(job.has_probe() && job.probe().kind() != v1::Probe::BUILD ? 0.2 : 2);
   if (settings.build_timeout_s() == 0) settings.set_build_timeout_s(60);
   // A CPU's last-level cache can be hundreds of megabytes, and is shared with other programs.
   const bool warm = settings.cache() == v1::Settings::WARM || device.kind() == v1::Device::CPU;
