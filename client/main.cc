@@ -87,6 +87,16 @@ void AddReportOptions(CLI::App& report, Options& options) {
       "Mark each variant that is slower than the first by more");
 }
 
+void AddDiffOptions(CLI::App& diff, Options& options) {
+  const auto add = OptionsOf(diff);
+  add("BEFORE", options.earlier_run, "", "A .run or .json file from run -o")->required();
+  add("AFTER", options.saved_run, "", "A later one")->required();
+  add("--threshold", options.threshold, "N%",
+      "Exit 1 only if something is slower by more, 3 if undecided");
+  add("-o,--output", options.output, "FILE", "Also save the comparison as .html, .md or .json");
+  diff.add_flag("--json", options.json, "Print JSON");
+}
+
 void AddInitOptions(CLI::App& init, Options& options) {
   const auto add = OptionsOf(init);
   add("SOURCE", options.init.sources, "", "A .cu, .cl, .ptx or .cubin file for each variant");
@@ -117,6 +127,8 @@ int Main(int argc, char** argv) {
   AddReportOptions(
       *add("report", ReportCommand, "Write a saved run as a page, Markdown, CSV or JUnit"),
       options);
+  AddDiffOptions(*add("diff", DiffCommand, "Compare two saved runs, each GPU with itself"),
+                 options);
   CLI::App* list = add("list", ListCommand, "Show the built-in jobs");
   CLI::App* devices =
       add("devices", DevicesCommand, "Show each device with its driver and compilers");

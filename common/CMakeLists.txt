@@ -6,6 +6,7 @@ gpucmp_library(gpucmp_common
 set_source_files_properties(version.cc PROPERTIES
   COMPILE_DEFINITIONS GPUCMP_VERSION="${PROJECT_VERSION}")
 
+add_subdirectory(fleet)
 add_subdirectory(job)
 add_subdirectory(stats)
 add_subdirectory(tls)

@@ -11,6 +11,12 @@ add_custom_command(OUTPUT ${stubs} DEPENDS ${protos}
   COMMAND ${PROTOC} -I ${CMAKE_CURRENT_SOURCE_DIR} --grpc_out=${out}
     --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN} gpucmp/v1/service.proto)
 
+# By itself, since only the client's reports depend on it.
+set(diff ${out}/gpucmp/v1/diff.pb.cc ${out}/gpucmp/v1/diff.pb.h)
+add_custom_command(OUTPUT ${diff} DEPENDS ${protos} gpucmp/v1/diff.proto
+  COMMAND ${PROTOC} -I ${CMAKE_CURRENT_SOURCE_DIR} --cpp_out=${out} gpucmp/v1/diff.proto)
+list(APPEND messages ${diff})
+
 add_custom_target(gpucmp_generated DEPENDS ${messages} ${stubs})
 
 gpucmp_library(gpucmp_proto SOURCES ${messages} PUBLIC dep_protobuf)

@@ -49,6 +49,7 @@ struct Options {
   std::string output;
   std::string format;
   std::string saved_run;
+  std::string earlier_run;
   std::string save_outputs;
   bool explain = false;
   std::string dump;
@@ -59,6 +60,7 @@ struct Options {
 absl::StatusOr<Exit> RunCommand(const Options& options);
 absl::StatusOr<Exit> InitCommand(const Options& options);
 absl::StatusOr<Exit> ReportCommand(const Options& options);
+absl::StatusOr<Exit> DiffCommand(const Options& options);
 absl::StatusOr<Exit> ListCommand(const Options& options);
 absl::StatusOr<Exit> DevicesCommand(const Options& options);
 absl::StatusOr<Exit> DoctorCommand(const Options& options);

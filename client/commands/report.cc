@@ -2,20 +2,18 @@
 #include "client/commands/requests.h"
 #include "client/report/console.h"
 #include "client/report/run_file.h"
-#include "client/store/saved_run.h"
 #include "common/status_macros.h"
 
 namespace gpucmp {
 
 absl::StatusOr<Exit> ReportCommand(const Options& options) {
   ASSIGN_OR_RETURN(const std::optional<double> threshold, ParseThreshold(options.threshold));
-  if (std::error_code ignored;
-      std::filesystem::equivalent(options.saved_run, options.output, ignored))
-    return absl::InvalidArgumentError("-o would replace the run itself, " + options.saved_run);
+  RETURN_IF_ERROR(CheckNotReplaced(options.saved_run, options.output));
   ASSIGN_OR_RETURN(const Format format, ChooseFormat(options.output, options.format));
   if (options.output.empty() && format == Format::kRun)
     return absl::InvalidArgumentError("--format run is binary; name a file with -o");
-  ASSIGN_OR_RETURN(const v1::Run run, ReadRun(options.saved_run));
+  Gathered run(NeedsAll(format), threshold);
+  RETURN_IF_ERROR(Gather(options.saved_run, run));
   if (options.output.empty()) {
     RETURN_IF_ERROR(Print(Render(run, format, threshold)));
     return Exit::kOk;

@@ -9,6 +9,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "client/report/fleet_words.h"
 #include "common/stats/rates.h"
 #include "common/stats/starts.h"
 #include "common/stats/sweep.h"
@@ -290,6 +291,31 @@ std::vector<Figure> SweepFigures(const SweptJob& job) {
                                   "From the work that the job declares.", MarkRates));
   }
   return figures;
+}
+
+Figure ChangesFigure(const v1::Cohort& cohort) {
+  Marks marks;
+  for (const auto& [row, change] : std::views::enumerate(cohort.kernels())) {
+    const bool shown = change.verdict() != v1::Change::NOT_SHOWN;
+    // Beside others, a probe's scatter would squeeze them into a line.
+    if (change.host_timed() && !shown &&
+        !std::ranges::all_of(cohort.kernels(), &v1::Change::host_timed))
+      continue;
+    marks.Add("after",
+              absl::StrCat(FormatDuration(change.before_ns()), " → ",
+                           FormatDuration(change.after_ns()), ", ", FormatChange(change.ratio())),
+              {{"row", row},
+               {"label", OneLine(change.kernel())},
+               {"x", change.ratio()},
+               {"low", change.ratio_low()},
+               {"high", change.ratio_high()},
+               {"hollow", !shown}});
+  }
+  return std::move(marks).Finish(
+      "Time after against before",
+      "Each kernel's median over the devices. The intervals hold together at 95%. A hollow mark "
+      "shows no change, and a probe appears only if it has changed.",
+      {{"kind", "dots"}, {"unit", "ratio"}});
 }
 
 }  // namespace gpucmp

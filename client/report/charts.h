@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/report/outline.h"
+#include "gpucmp/v1/diff.pb.h"
 
 namespace gpucmp {
 
@@ -36,5 +37,8 @@ Figure CausesFigure(const v1::Result& result);
 
 // For each swept parameter: times, ratios and rates.
 std::vector<Figure> SweepFigures(const SweptJob& job);
+
+// Each kernel's time after against before, with its interval.
+Figure ChangesFigure(const v1::Cohort& cohort);
 
 }  // namespace gpucmp

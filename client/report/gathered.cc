@@ -1,28 +1,81 @@
 #include "client/report/gathered.h"
 
-#include "client/report/suite_summary.h"
 #include "client/store/run_encoder.h"
+#include "client/store/saved_run.h"
+#include "common/fleet/outliers.h"
+#include "common/status_macros.h"
 
 namespace gpucmp {
+namespace {
 
-Gathered::Gathered(bool /*keep_all*/, std::optional<double> threshold) : threshold_(threshold) {
+// A result takes tens of KiB.
+constexpr size_t kMostWhole = 2048;
+
+}  // namespace
+
+Gathered::Gathered(bool keep_all, std::optional<double> threshold)
+    : keep_all_(keep_all), threshold_(threshold) {
   run_.set_format(kRunFormat);
 }
 
 void Gathered::Add(const v1::Result& result, bool repeat) {
-  *(repeat ? run_.add_repeats() : run_.add_results()) = result;
+  const uint32_t device = table_.Add(result, repeat);
+  if (whole_ && !keep_all_ && table_.results() > kMostWhole && table_.devices().size() > 1) {
+    whole_ = false;
+    // Clearing would keep their memory.
+    v1::Run kept;
+    kept.set_format(kRunFormat);
+    kept.mutable_failures()->Swap(run_.mutable_failures());
+    run_.Swap(&kept);
+  }
+  if (whole_) *(repeat ? run_.add_repeats() : run_.add_results()) = result;
+  if (repeat) return;
+  measured_ |= !result.rounds().empty();
+  if (result.variants().empty()) exit_ = Combine(exit_, Exit::kIncomplete);
+  const auto readings = std::span(table_.devices()[device].readings).last(result.variants_size());
+  for (const auto& [variant, reading] : std::views::zip(result.variants(), readings)) {
+    const Exit exit = ExitFor(result, variant, threshold_);
+    exit_ = Combine(exit_, exit);
+    if (threshold_ && exit != Exit::kOk && exit != ExitFor(result, variant, std::nullopt))
+      refusals_.push_back({device, reading.kernel, exit == Exit::kFinding});
+  }
 }
 
-void Gathered::Add(const v1::Failure& failure) { *run_.add_failures() = failure; }
+void Gathered::Add(const v1::Failure& failure) {
+  *run_.add_failures() = failure;
+  exit_ = Combine(exit_, ExitFor(failure));
+}
 
-void Gathered::Add(const v1::Sweep& sweep) { *run_.add_sweeps() = sweep; }
+void Gathered::Add(const v1::Sweep& sweep) {
+  if (whole_) *run_.add_sweeps() = sweep;
+}
 
-std::vector<size_t> Gathered::Suspects() const { return {}; }
+RemarkList Gathered::Gated() const {
+  const std::vector<std::string> labels = table_.KernelLabels();
+  Remarks remarks;
+  for (const Refusal& refusal : refusals_) {
+    remarks.Add(refusal.slower ? "is slower than its baseline by more than the threshold"
+                               : "leaves the threshold undecided",
+                labels[refusal.kernel], table_.devices()[refusal.device].label);
+  }
+  return remarks.Fold();
+}
 
-Exit Gathered::exit() const { return ExitFor(run_, threshold_); }
+std::vector<size_t> Gathered::Suspects() const { return Screen(table_).suspects; }
 
-std::string RenderFleet(const Gathered& gathered) {
-  return RenderSuite(gathered.run(), std::nullopt);
+Exit Gathered::exit() const {
+  if (table_.results() == 0) return Combine(exit_, Exit::kIncomplete);
+  return Screen(table_).outliers.empty() ? exit_ : Exit::kFinding;
+}
+
+absl::Status Gather(const std::string& path, Gathered& gathered) {
+  ASSIGN_OR_RETURN(const SavedRun saved,
+                   ScanRun(path, [&](const v1::Result& result, uint32_t, bool repeat) {
+                     gathered.Add(result, repeat);
+                   }));
+  for (const v1::Failure& failure : saved.failures) gathered.Add(failure);
+  for (const v1::Sweep& sweep : saved.sweeps) gathered.Add(sweep);
+  return absl::OkStatus();
 }
 
 }  // namespace gpucmp

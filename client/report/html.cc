@@ -4,7 +4,10 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "client/report/charts.h"
+#include "client/report/diff_summary.h"
+#include "client/report/fleet_summary.h"
 #include "client/report/formats.h"
+#include "client/report/heat_map.h"
 #include "client/report/markup.h"
 #include "client/report/outline.h"
 #include "client/report/record.h"
@@ -20,6 +23,11 @@ const EmbeddedFiles& ChartJsFiles();
 namespace {
 
 using Node = pugi::xml_node;
+
+// With more devices than this, the page has only the fleet's summary.
+constexpr size_t kMostDevicesInFull = 16;
+
+constexpr size_t kMostRows = 200;
 
 Node Add(Node parent, const char* tag, const char* style, absl::string_view text = "") {
   return WithAttribute(AddElement(parent, tag, text), "class", style);
@@ -111,6 +119,27 @@ Node AddFacts(Node parent, absl::string_view title, const std::vector<Fact>& fac
     AddElement(list, "dd", fact.value);
   }
   return card;
+}
+
+// page/heat.js draws it.
+void AddHeatMap(Node parent, const HeatMap& map) {
+  if (map.kernels.empty()) return;
+  const Node card = Add(parent, "figure", "card");
+  AddElement(card, "h3", map.title);
+  const Node heat = WithAttribute(Add(card, "div", "heat"), "data-devices", map.devices);
+  const Node rows = AddElement(heat, "ul");
+  for (const auto& [kernel, cells] : map.kernels)
+    WithAttribute(AddElement(rows, "li", kernel), "data-cells", cells);
+  AddElement(card, "figcaption", map.caption);
+}
+
+// Returns the section that it makes.
+Node AddSummary(Node parent, const Story& story, bool troubled) {
+  const Node section = Add(parent, "section", "device fleet");
+  AddTitle(AddElement(section, "h1"), story.title);
+  AddAnswers(section, story, troubled);
+  AddTables(section, story.tables);
+  return section;
 }
 
 // Writes the page's body. Its text needs no script, which CI systems often block.
@@ -252,22 +281,8 @@ std::string Markup(const pugi::xml_document& document) {
                                  pugi::format_attribute_single_quote);
 }
 
-}  // namespace
-
-std::string ToHtml(const v1::Run& run, std::optional<double> threshold) {
-  pugi::xml_document body;
-  const Node main = body.append_child("main");
-  if (!run.failures().empty()) {
-    const Node box = Add(main, "div", "answer troubled failures");
-    Add(box, "p", "verdict", "Jobs with no result");
-    AddNotes(box, FailureLines(run), "notes");
-  }
-  Page page(threshold);
-  std::string title = "Nothing was measured";
-  const std::vector<Part> parts = Outline(run);
-  for (const Part& part : parts) title = page.AddPart(main, part);
-  if (parts.size() > 1) title = Plural(static_cast<double>(parts.size()), "device");
-  page.AddSources(main);
+// Ends the body, and makes a page of it.
+std::string Finish(pugi::xml_document& body, const std::string& title) {
   const Node footer =
       AddElement(body, "footer", absl::StrCat("Written by gpucmp ", Version(), "."));
   AddElement(AddFolded(footer, "Charts are drawn by Chart.js, under this licence"), "pre",
@@ -276,13 +291,52 @@ std::string ToHtml(const v1::Run& run, std::optional<double> threshold) {
   AppendText(head.append_child("title"), title + " · gpucmp");
   const EmbeddedFiles& files = PageFiles();
   // In one pass, so that a name which looks like one of these marks stays as it is.
-  return absl::StrReplaceAll(
-      files.at("page.html"),
-      {{"{{title}}", Markup(head)},
-       {"{{style}}", files.at("page.css")},
-       {"{{body}}", Markup(body)},
-       {"{{library}}", ChartJsFiles().at("code")},
-       {"{{script}}", files.at("axes.js") + files.at("charts.js") + files.at("page.js")}});
+  return absl::StrReplaceAll(files.at("page.html"),
+                             {{"{{title}}", Markup(head)},
+                              {"{{style}}", files.at("page.css")},
+                              {"{{body}}", Markup(body)},
+                              {"{{library}}", ChartJsFiles().at("code")},
+                              {"{{script}}", files.at("axes.js") + files.at("charts.js") +
+                                                 files.at("heat.js") + files.at("page.js")}});
+}
+
+}  // namespace
+
+std::string ToHtml(const Gathered& gathered, std::optional<double> threshold) {
+  const v1::Run& run = gathered.run();
+  const size_t devices = gathered.table().devices().size();
+  pugi::xml_document body;
+  const Node main = body.append_child("main");
+  if (devices > 1) {
+    const Node fleet =
+        AddSummary(main, TellFleet(gathered, kMostRows), gathered.exit() != Exit::kOk);
+    for (const HeatMap& map : HeatMapsOf(gathered.table())) AddHeatMap(fleet, map);
+    AddTables(fleet, KernelTables(gathered.table()));
+  }
+  if (!run.failures().empty()) {
+    const Node box = Add(main, "div", "answer troubled failures");
+    Add(box, "p", "verdict", "Jobs with no result");
+    AddNotes(box, FailureLines(run), "notes");
+  }
+  Page page(threshold);
+  std::string title = "Nothing was measured";
+  if (gathered.whole() && devices <= kMostDevicesInFull) {
+    for (const Part& part : Outline(run)) title = page.AddPart(main, part);
+  }
+  page.AddSources(main);
+  return Finish(body, devices > 1 ? Plural(static_cast<double>(devices), "device") : title);
+}
+
+std::string ToHtml(const FleetDiff& diff, const std::string& title) {
+  pugi::xml_document body;
+  const Node section = AddSummary(body.append_child("main"), TellDiff(diff.diff, title, kMostRows),
+                                  diff.diff.exit_status() != 0);
+  for (const auto& [cohort, pairs] : std::views::zip(diff.diff.cohorts(), diff.pairs)) {
+    AddElement(section, "h2", CohortName(cohort));
+    AddFigures(section, {ChangesFigure(cohort)});
+    if (cohort.devices_size() > 1) AddHeatMap(section, HeatMapOf(pairs));
+  }
+  return Finish(body, title);
 }
 
 }  // namespace gpucmp

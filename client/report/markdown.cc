@@ -5,6 +5,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "client/report/diff_summary.h"
+#include "client/report/fleet_summary.h"
 #include "client/report/formats.h"
 #include "client/report/outline.h"
 #include "client/report/record.h"
@@ -16,6 +18,11 @@ namespace {
 
 // With more jobs than this, a post has room for only those with something that the summary lacks.
 constexpr size_t kMostInFull = 4;
+
+// With more devices than this, it has only the fleet's summary.
+constexpr size_t kMostDevicesInFull = 4;
+
+constexpr size_t kMostRows = 50;
 
 // Whether the character could be markup where it stands. Escaping all would spoil the plain text.
 bool IsMarkup(absl::string_view text, size_t at) {
@@ -136,10 +143,26 @@ void AppendPart(const Part& part, std::optional<double> threshold, std::string& 
 
 }  // namespace
 
-std::string ToMarkdown(const v1::Run& run, std::optional<double> threshold) {
-  std::string text = run.failures().empty() ? "" : "## Jobs with no result\n\n";
+std::string ToMarkdown(const Gathered& gathered, std::optional<double> threshold) {
+  const v1::Run& run = gathered.run();
+  const size_t devices = gathered.table().devices().size();
+  std::string text;
+  if (devices > 1) {
+    Story fleet = TellFleet(gathered, kMostRows);
+    fleet.tables.append_range(KernelTables(gathered.table()));
+    AppendStory(fleet, "##", "", text);
+  }
+  if (!run.failures().empty()) text += "## Jobs with no result\n\n";
   AppendList(FailureLines(run), text);
-  for (const Part& part : Outline(run)) AppendPart(part, threshold, text);
+  if (gathered.whole() && devices <= kMostDevicesInFull) {
+    for (const Part& part : Outline(run)) AppendPart(part, threshold, text);
+  }
+  return absl::StrCat(absl::StripTrailingAsciiWhitespace(text), "\n");
+}
+
+std::string ToMarkdown(const v1::Diff& diff, const std::string& title) {
+  std::string text;
+  AppendStory(TellDiff(diff, title, kMostRows), "##", "", text);
   return absl::StrCat(absl::StripTrailingAsciiWhitespace(text), "\n");
 }
 

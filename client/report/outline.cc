@@ -163,12 +163,15 @@ bool IsTroubled(const v1::Result& result, std::optional<double> threshold) {
 
 std::vector<std::string> FailureLines(const v1::Run& run) {
   std::vector<std::string> lines;
-  for (const v1::Failure& failure : run.failures()) {
+  constexpr int kMost = 100;
+  for (const v1::Failure& failure : run.failures() | std::views::take(kMost)) {
     const std::string prefix = failure.job() + ": ";
     lines.push_back(absl::StrCat(
         failure.job().empty() || absl::StrContains(failure.message(), prefix) ? "" : prefix,
         failure.message()));
   }
+  if (run.failures_size() > kMost)
+    lines.push_back(absl::StrCat("And ", run.failures_size() - kMost, " more."));
   return lines;
 }
 

@@ -49,7 +49,7 @@ std::vector<std::string> Labels(const Results& results);
 // Whether it would make the exit status other than 0.
 bool IsTroubled(const v1::Result& result, std::optional<double> threshold);
 
-// A line for each job that gave no result.
+// A line for each job that gave no result, up to a hundred.
 std::vector<std::string> FailureLines(const v1::Run& run);
 
 }  // namespace gpucmp

@@ -59,16 +59,23 @@ absl::StatusOr<Format> ChooseFormat(const std::string& path, const std::string& 
       ": without --format, the name must end in .json or .run, or in .html, .md, .csv or .xml"));
 }
 
-std::string Render(const v1::Run& run, Format format, std::optional<double> threshold) {
+absl::Status CheckNotReplaced(const std::string& run, const std::string& output) {
+  if (std::error_code ignored; std::filesystem::equivalent(run, output, ignored))
+    return absl::InvalidArgumentError("-o would replace the run itself, " + run);
+  return absl::OkStatus();
+}
+
+std::string Render(const Gathered& gathered, Format format, std::optional<double> threshold) {
+  const v1::Run& run = gathered.run();
   switch (format) {
     case Format::kRun:
       return run.SerializeAsString();
     case Format::kJson:
       return ToJson(run);
     case Format::kHtml:
-      return ToHtml(run, threshold);
+      return ToHtml(gathered, threshold);
     case Format::kMarkdown:
-      return ToMarkdown(run, threshold);
+      return ToMarkdown(gathered, threshold);
     case Format::kCsv:
       return ToCsv(run, threshold);
     case Format::kJunit:
@@ -87,15 +94,14 @@ absl::StatusOr<RunFile> RunFile::Create(const std::string& path, const std::stri
 }
 
 absl::Status RunFile::Finish(const Gathered& gathered) {
-  const bool measured = std::ranges::any_of(
-      gathered.run().results(), [](const v1::Result& result) { return !result.rounds().empty(); });
   // An earlier JUnit file would tell a CI system that all is well.
-  if (!measured && format_ != Format::kJunit && file_.WouldReplace()) return NothingToSave();
-  return Write(gathered.run());
+  if (!gathered.measured() && format_ != Format::kJunit && file_.WouldReplace())
+    return NothingToSave();
+  return Write(gathered);
 }
 
-absl::Status RunFile::Write(const v1::Run& whole) {
-  RETURN_IF_ERROR(file_.Append(Render(whole, format_, threshold_)));
+absl::Status RunFile::Write(const Gathered& gathered) {
+  RETURN_IF_ERROR(file_.Append(Render(gathered, format_, threshold_)));
   return file_.Publish();
 }
 

@@ -20,8 +20,16 @@ enum class Format { kRun, kJson, kHtml, kMarkdown, kCsv, kJunit, kGbench };
 // without either.
 absl::StatusOr<Format> ChooseFormat(const std::string& path, const std::string& name);
 
-// A whole file.
-std::string Render(const v1::Run& run, Format format, std::optional<double> threshold);
+// InvalidArgument if `output` is the file of the run that is being read.
+absl::Status CheckNotReplaced(const std::string& run, const std::string& output);
+
+// Whether it takes every result, however many there are.
+inline bool NeedsAll(Format format) {
+  return format != Format::kHtml && format != Format::kMarkdown;
+}
+
+// A whole file. Where the format NeedsAll(), `gathered` must have kept all.
+std::string Render(const Gathered& gathered, Format format, std::optional<double> threshold);
 
 // The file of `-o`, written at once. It replaces an earlier one only when there is a measurement to
 // put there.
@@ -31,13 +39,12 @@ class RunFile {
   static absl::StatusOr<RunFile> Create(const std::string& path, const std::string& format = "",
                                         std::optional<double> threshold = std::nullopt);
 
-  // Whether it takes every result, however many there are.
-  bool needs_all() const { return format_ != Format::kHtml && format_ != Format::kMarkdown; }
+  bool needs_all() const { return NeedsAll(format_); }
 
   absl::Status Finish(const Gathered& gathered);
 
   // In place of that, for a run that was saved before. It replaces any earlier file.
-  absl::Status Write(const v1::Run& whole);
+  absl::Status Write(const Gathered& gathered);
 
  private:
   RunFile(PendingFile file, Format format, std::optional<double> threshold)
