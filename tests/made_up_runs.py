@@ -134,7 +134,28 @@ def hostile() -> Json:
     return run(made, broken, failures=[{"job": HOSTILE, "kind": "BAD_INPUT", "message": log}])
 
 
-def save(saved: Json, folder: Path) -> Path:
-    path = folder / "saved.json"
+def fleet(gpus: int, slow: int = -1, driver: str = "1.2") -> Json:
+    """Three jobs on hosts of four GPUs, of which the one numbered `slow` takes 10% longer."""
+    results = []
+    for gpu in range(gpus):
+        factor = 1.1 if gpu == slow else 1
+        for job in ("add", "fft", "scan"):
+            made = result(job, 1e5 * factor, 2e5 * factor)
+            made["host"] = f"node{gpu // 4 + 1}"
+            made["device"].update(uuid=f"GPU-{gpu}", index=gpu % 4, driver=driver)
+            results.append(made)
+    return run(*results)
+
+
+def hostile_fleet(factor: float = 1) -> Json:
+    saved = hostile()
+    made = saved["results"][0]
+    made["variants"][1]["median_ns"] *= factor
+    saved["results"].append(made | {"device": made["device"] | {"uuid": "GPU-1", "index": 1}})
+    return saved
+
+
+def save(saved: Json, folder: Path, name: str = "saved.json") -> Path:
+    path = folder / name
     path.write_text(json.dumps(saved))
     return path

@@ -219,7 +219,8 @@ class Judge {
           std::hypot(heavy * std::max(seen, caution_ * kDeviceNoise * traits_.precision),
                      normal * std::max(std::sqrt(device.variance) / count, disagreement),
                      normal * device.apart / count);
-      Change change = Assess(InnerMean(device.changes), reach, nullptr);
+      Change change =
+          Assess(has_peers ? InnerMean(device.changes) : Median(device.changes), reach, nullptr);
       smallest.push_back(change.smallest());
       if (has_peers && change.gate() == Change::UNDECIDED)
         cohort_.set_undecided_devices(cohort_.undecided_devices() + 1);

@@ -93,10 +93,12 @@ double LimitOf(const std::map<uint32_t, double>& pooled, size_t devices) {
                   Reach(devices, static_cast<double>(values.size() - 1)) * Spread(values));
 }
 
-// One of two APIs' readings of a job stands for both, since the job is repeated as a whole.
+// Of those that are at least as slow, since a fault of the memory spares other kernels.
 std::vector<Distance> MostTypical(std::vector<Distance> own, double pooled) {
   std::erase_if(own, [](const Distance& distance) { return !distance.steady; });
-  std::ranges::stable_sort(own, {}, [&](const Distance& d) { return std::abs(d.first - pooled); });
+  std::ranges::stable_sort(own, {}, [&](const Distance& distance) {
+    return std::pair(distance.first < pooled, std::abs(distance.first - pooled));
+  });
   own.resize(kMostRepeatsOfDevice);
   return own;
 }

@@ -26,7 +26,7 @@ const inSight = (chart) => {
   return marks.length > 0 && marks.every(({ x, y }) =>
     x >= 0 && x <= chart.width && y >= 0 && y <= chart.height);
 };
-return [...document.querySelectorAll("figure:has(canvas)")].map((figure) => [
+return [...document.querySelectorAll("figure:has(.chart canvas)")].map((figure) => [
   figure.querySelector("h3").textContent,
   [...figure.querySelectorAll("canvas")].every((c) => coloured(c) && inSight(Chart.getChart(c)))]);
 """
@@ -47,11 +47,16 @@ def browser():
 
 @pytest.fixture
 def show(browser, user, tmp_path):
-    """Opens a run's page, which must end without a word on the console or another request."""
+    """Opens a run's page, or that of its regressions since `before`.
+
+    It must end without a word on the console or another request.
+    """
     page = tmp_path / "page.html"
 
-    def open_page(saved):
-        assert user.gpucmp("report", made.save(saved, tmp_path), "-o", page).status == 0
+    def open_page(saved, before=None):
+        command = ("diff", made.save(before, tmp_path, "before.json")) if before else ("report",)
+        done = user.gpucmp(*command, made.save(saved, tmp_path), "-o", page)
+        assert done.status == (1 if before else 0)
         browser.get_log("performance")
         browser.get(page.as_uri())
         return browser
@@ -124,6 +129,53 @@ def test_a_roofline_without_peaks_and_a_probe_without_costs(show):
     page = show(made.run(result))
     assert charts(page) == ["Time against the baseline", "Every sample", "Roofline"]
     assert "other peaks are not known" in find(page, "figure:last-child").text
+
+
+def red_columns(page):
+    """For each column of the first heat map, whether all its cells are red."""
+    return page.execute_script(
+        """
+        const canvas = document.querySelector(".heat canvas");
+        const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        const red = (x, y) => data[4 * (y * canvas.width + x)] - data[4 * (y * canvas.width + x) + 2];
+        return Array.from({ length: canvas.width }, (_, x) =>
+          Array.from({ length: canvas.height }, (_, y) => red(x, y)).every((by) => by > 100));
+        """
+    )
+
+
+def point_at_first_column(page):
+    canvas = find(page, ".heat canvas")
+    page.execute_script("arguments[0].scrollIntoView({ block: 'center' })", canvas)
+    offset = 3 - canvas.rect["width"] // 2, 3 - canvas.rect["height"] // 2
+    webdriver.ActionChains(page, duration=0).move_to_element_with_offset(canvas, *offset).perform()
+    return find(page, ".pointed").text
+
+
+def test_a_fleet_has_a_heat_map_with_the_slowest_first(show):
+    page = show(made.fleet(20, slow=6))
+    assert find(page, "h1").text == "60 results from 20 devices on 5 hosts"
+    assert red_columns(page) == [True] + [False] * 19
+    assert point_at_first_column(page) == "node2:2, add (cuda): +10.0%"
+    assert page.find_elements("css selector", ".job") == []
+
+
+def test_before_against_after(show):
+    page = show(made.fleet(8, slow=5, driver="2.0"), before=made.fleet(8))
+    assert find(page, ".troubled .verdict").text == "1 regression in 48 pairs of times."
+    assert "driver: 1.2 → 2.0" in find(page, "main").text
+    assert charts(page) == ["Time after against before"]
+    assert red_columns(page) == [True] + [False] * 7
+    assert point_at_first_column(page) == "node2:1, add (cuda): +10.0%"
+
+
+@pytest.mark.parametrize("before", [None, made.hostile_fleet()], ids=["report", "diff"])
+def test_a_fleets_names_stay_text(show, before):
+    page = show(made.hostile_fleet(2), before)
+    assert find(page, ".heat li").get_attribute("textContent") == f"{made.MARKUP} (cuda)"
+    assert point_at_first_column(page).startswith(made.MARKUP[:60])
+    assert page.execute_script("return [window.pwned, document.scripts.length]") == [None, 2]
+    assert page.find_elements("css selector", "img") == []
 
 
 def test_names_stay_text(show):
