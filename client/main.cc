@@ -102,6 +102,14 @@ void AddDiffOptions(CLI::App& diff, Options& options) {
   diff.add_flag("--json", options.json, "Print JSON");
 }
 
+void AddCheckOptions(CLI::App& check, Options& options) {
+  const auto add = OptionsOf(check);
+  add("--baseline", options.baseline, "RUN",
+      "A saved run of health or standard to hold them against");
+  add("--threshold", options.threshold, "N%", "Exit 1 if a kernel is slower by more (5%)");
+  add("--device", options.device, "SEL", "An index, a UUID or part of a name; all GPUs by default");
+}
+
 void AddInitOptions(CLI::App& init, Options& options) {
   const auto add = OptionsOf(init);
   add("SOURCE", options.init.sources, "", "A .cu, .cl, .ptx or .cubin file for each variant");
@@ -134,6 +142,8 @@ int Main(int argc, char** argv) {
       options);
   AddDiffOptions(*add("diff", DiffCommand, "Compare two saved runs, each GPU with itself"),
                  options);
+  CLI::App* check = add("check", CheckCommand, "Say in one line whether a node's GPUs are sound");
+  AddCheckOptions(*check, options);
   CLI::App* list = add("list", ListCommand, "Show the built-in jobs");
   CLI::App* devices =
       add("devices", DevicesCommand, "Show each device with its driver and compilers");
@@ -161,7 +171,8 @@ int Main(int argc, char** argv) {
   for (CLI::App* command : {drain, resume})
     OptionsOf (*command)("--device", options.device, "SEL",
                          "An index, a UUID or part of a name; all by default");
-  for (CLI::App* command : {run, explain, init, list, devices, doctor, status, drain, resume})
+  for (CLI::App* command :
+       {run, explain, init, check, list, devices, doctor, status, drain, resume})
     AddTargets(*command, options.targets);
   try {
     app.parse(argc, argv);

@@ -28,11 +28,13 @@ absl::StatusOr<Work> HealthWork(Options options) {
 }
 
 // All results of the devices that seem slower.
-std::vector<size_t> ResultsToRepeat(const FleetTable& fresh, const std::vector<DeviceCheck>& checks) {
+std::vector<size_t> ResultsToRepeat(const FleetTable& fresh,
+                                    const std::vector<DeviceCheck>& checks) {
   std::vector<size_t> results;
   for (const DeviceCheck& check : checks) {
     if (check.verdict != DeviceCheck::Verdict::kSlower) continue;
-    for (const Reading& reading : std::ranges::find(fresh.devices(), check.key, &FleetDevice::key)->readings)
+    for (const Reading& reading :
+         std::ranges::find(fresh.devices(), check.key, &FleetDevice::key)->readings)
       results.push_back(reading.result);
   }
   return results;
@@ -59,7 +61,9 @@ absl::StatusOr<Exit> CheckCommand(const Options& options) {
     checks = CheckDevices(baseline.table(), fresh, threshold);
   }
   const bool whole = options.device.empty() && Getenv("CUDA_VISIBLE_DEVICES").empty();
-  const HealthLines lines = RenderHealth(collector.gathered(), checks, options.baseline.empty() ? nullptr : &baseline.table(), whole, threshold);
+  const HealthLines lines =
+      RenderHealth(collector.gathered(), checks,
+                   options.baseline.empty() ? nullptr : &baseline.table(), whole, threshold);
   RETURN_IF_ERROR(Print(lines.text));
   return lines.exit;
 }

@@ -65,6 +65,7 @@ absl::StatusOr<Exit> RunCommand(const Options& options);
 absl::StatusOr<Exit> InitCommand(const Options& options);
 absl::StatusOr<Exit> ReportCommand(const Options& options);
 absl::StatusOr<Exit> DiffCommand(const Options& options);
+absl::StatusOr<Exit> CheckCommand(const Options& options);
 absl::StatusOr<Exit> ListCommand(const Options& options);
 absl::StatusOr<Exit> DevicesCommand(const Options& options);
 absl::StatusOr<Exit> DoctorCommand(const Options& options);

@@ -1,7 +1,7 @@
 gpucmp_library(gpucmp_report
   SOURCES answer.cc cases.cc causes.cc charts.cc console.cc csv.cc diff_summary.cc evidence.cc
     exit_status.cc fleet_summary.cc fleet_words.cc folded_hosts.cc folded_notes.cc gathered.cc
-    gbench.cc heat_map.cc hint.cc html.cc inventory.cc junit.cc markdown.cc outline.cc queue.cc
+    gbench.cc heat_map.cc health_line.cc hint.cc html.cc inventory.cc junit.cc markdown.cc outline.cc queue.cc
     record.cc run_file.cc start_summary.cc suite_summary.cc summary.cc sweep_summary.cc
     table.cc
   PUBLIC gpucmp_fleet gpucmp_store

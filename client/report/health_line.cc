@@ -41,20 +41,26 @@ std::string Slowdown(const v1::Change& change) {
 void Judge(const DeviceCheck& check, const FleetDevice& device, bool has_baseline, Health& health) {
   health.devices.insert(device.key);
   health.by_model |= check.by_model;
-  const auto note = [&](State state, const std::string& why) { health.Note(state, absl::StrCat(check.label, " ", why)); };
+  const auto note = [&](State state, const std::string& why) {
+    health.Note(state, absl::StrCat(check.label, " ", why));
+  };
   const auto disturbed = [](const std::vector<Reading>& readings) {
     return std::ranges::contains(readings, Reading::Outcome::kDisturbed, &Reading::outcome);
   };
   if (check.verdict == Verdict::kBroken) return note(State::kBad, check.broken[0]);
   const bool confirmed = !device.repeats.empty() && !disturbed(device.repeats);
-  if (check.verdict == Verdict::kSlower && confirmed) return note(State::kBad, Slowdown(check.slower[0]));
-  if (check.verdict == Verdict::kSlower || disturbed(device.readings)) return note(State::kBusy, "was disturbed by other work");
-  if (const auto bad = std::ranges::find_if(device.readings, &Reading::bad); bad != device.readings.end())
+  if (check.verdict == Verdict::kSlower && confirmed)
+    return note(State::kBad, Slowdown(check.slower[0]));
+  if (check.verdict == Verdict::kSlower || disturbed(device.readings))
+    return note(State::kBusy, "was disturbed by other work");
+  if (const auto bad = std::ranges::find_if(device.readings, &Reading::bad);
+      bad != device.readings.end())
     return note(State::kBad, "fails as it did in the baseline");
   if (!has_baseline || check.verdict == Verdict::kFine) return;
-  note(State::kUnknown, check.verdict == Verdict::kNothingToCompare ? "has nothing in the baseline to be held against"
-                        : check.not_compared.empty()                ? "is too near the threshold to tell"
-                                                                    : check.not_compared[0]);
+  note(State::kUnknown, check.verdict == Verdict::kNothingToCompare
+                            ? "has nothing in the baseline to be held against"
+                        : check.not_compared.empty() ? "is too near the threshold to tell"
+                                                     : check.not_compared[0]);
 }
 
 std::string Line(const std::string& host, const Health& health, const std::string& if_sound) {
@@ -62,36 +68,47 @@ std::string Line(const std::string& host, const Health& health, const std::strin
   std::vector<std::string> reasons;
   for (const auto& [state, why] : health.reasons) reasons.push_back(why);
   if (reasons.empty())
-    reasons.push_back(absl::StrCat(Plural(static_cast<double>(health.devices.size()), "device"), if_sound,
-                                   health.by_model ? " of the model" : ""));
-  const std::string line = absl::StrCat(kWords.at(std::to_underlying(health.state)), " ", host, ": ", absl::StrJoin(reasons, "; "));
+    reasons.push_back(absl::StrCat(Plural(static_cast<double>(health.devices.size()), "device"),
+                                   if_sound, health.by_model ? " of the model" : ""));
+  const std::string line = absl::StrCat(kWords.at(std::to_underlying(health.state)), " ", host,
+                                        ": ", absl::StrJoin(reasons, "; "));
   return Shorten(absl::StrReplaceAll(line, {{"\n", " "}, {"\r", " "}}), 600) + "\n";
 }
 
 }  // namespace
 
-HealthLines RenderHealth(const Gathered& fresh, const std::vector<DeviceCheck>& checks, const FleetTable* baseline, bool whole, double threshold) {
+HealthLines RenderHealth(const Gathered& fresh, const std::vector<DeviceCheck>& checks,
+                         const FleetTable* baseline, bool whole, double threshold) {
   std::map<std::string, Health> hosts;
   for (const DeviceCheck& check : checks) {
-    const FleetDevice& device = *std::ranges::find(fresh.table().devices(), check.key, &FleetDevice::key);
+    const FleetDevice& device =
+        *std::ranges::find(fresh.table().devices(), check.key, &FleetDevice::key);
     Judge(check, device, baseline != nullptr, hosts[device.host]);
   }
   for (const v1::Failure& failure : fresh.run().failures()) {
-    const bool taken = failure.obstacle() == v1::Failure::BUSY || failure.obstacle() == v1::Failure::DRAINED;
+    const bool taken =
+        failure.obstacle() == v1::Failure::BUSY || failure.obstacle() == v1::Failure::DRAINED;
     hosts[failure.host()].Note(taken ? State::kBusy : State::kUnknown, failure.message());
   }
   std::map<std::string, std::set<std::string>> before;
-  for (const FleetDevice& device : baseline != nullptr && whole ? std::span(baseline->devices()) : std::span<const FleetDevice>()) {
+  for (const FleetDevice& device : baseline != nullptr && whole ? std::span(baseline->devices())
+                                                                : std::span<const FleetDevice>()) {
     if (!baseline->platforms()[device.platform].cpu) before[device.host].insert(device.key);
   }
   HealthLines lines;
   FoldedHosts folded;
   for (auto& [host, health] : hosts) {
     if (health.state == State::kOk && health.devices.size() < before[host].size())
-      health.Note(State::kUnknown, absl::StrCat("it has ", health.devices.size(), " of the baseline's ", before[host].size(), " GPUs"));
-    folded.Add(host, Line(host, health, baseline == nullptr ? " working; without --baseline, speed is not judged"
-                                                            : absl::StrFormat(" within %g%% of the baseline", 100 * threshold)));
-    lines.exit = Combine(lines.exit, health.state == State::kBad ? Exit::kFinding : health.state == State::kOk ? Exit::kOk : Exit::kIncomplete);
+      health.Note(State::kUnknown,
+                  absl::StrCat("it has ", health.devices.size(), " of the baseline's ",
+                               before[host].size(), " GPUs"));
+    folded.Add(host, Line(host, health,
+                          baseline == nullptr
+                              ? " working; without --baseline, speed is not judged"
+                              : absl::StrFormat(" within %g%% of the baseline", 100 * threshold)));
+    lines.exit = Combine(lines.exit, health.state == State::kBad  ? Exit::kFinding
+                                     : health.state == State::kOk ? Exit::kOk
+                                                                  : Exit::kIncomplete);
   }
   lines.text = absl::StrJoin(folded.Texts(), "");
   if (hosts.empty()) lines.exit = Exit::kIncomplete;

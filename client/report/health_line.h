@@ -13,8 +13,9 @@ struct HealthLines {
   Exit exit = Exit::kOk;
 };
 
-// `checks` are those of the devices of `fresh`. `baseline` is null without one. With `whole`, a host
-// must have as many devices as in the baseline.
-HealthLines RenderHealth(const Gathered& fresh, const std::vector<DeviceCheck>& checks, const FleetTable* baseline, bool whole, double threshold);
+// `checks` are those of the devices of `fresh`. `baseline` is null without one. With `whole`, a
+// host must have as many devices as in the baseline.
+HealthLines RenderHealth(const Gathered& fresh, const std::vector<DeviceCheck>& checks,
+                         const FleetTable* baseline, bool whole, double threshold);
 
 }  // namespace gpucmp

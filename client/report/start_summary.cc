@@ -38,6 +38,7 @@ Table StartsTable(const v1::Result& result, const std::string& title) {
   }
   std::vector<std::string> lines;
   for (const v1::Comparison& comparison : result.comparisons()) {
+    if (result.definition().has_probe()) break;
     for (const v1::BreakEven& even : comparison.break_even())
       lines.push_back(Payback(comparison, even));
     if (comparison.verdict() == v1::Comparison::SAME ||

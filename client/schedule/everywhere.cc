@@ -37,7 +37,9 @@ class Convoy {
         return lost != lost_.end();
       });
       if (units.empty()) return;
-      const Failures failures = host_.Try(task, units, {farm_.work.patient, farm_.work.patient}, [&](const Spot& spot, v1::Result& result) { farm_.sink.Add(spot, result); });
+      const Failures failures =
+          host_.Try(task, units, {farm_.work.patient, farm_.work.patient},
+                    [&](const Spot& spot, v1::Result& result) { farm_.sink.Add(spot, result); });
       std::erase_if(units, [&](const Unit& unit) {
         return !failures.contains(unit.key) || Settle(task, unit, failures.at(unit.key), attempt);
       });
@@ -77,7 +79,8 @@ std::optional<v1::Failure> RunHost(Farm& farm, size_t route) {
   } else {
     // Leaving one device's queue ends a call for all of its devices.
     std::vector<std::jthread> threads;
-    for (const Unit& unit : *units) threads.emplace_back([&] { Convoy(farm, host, route, {}).Run({&unit, 1}); });
+    for (const Unit& unit : *units)
+      threads.emplace_back([&] { Convoy(farm, host, route, {}).Run({&unit, 1}); });
   }
   return std::nullopt;
 }
