@@ -14,10 +14,12 @@ endfunction()
 
 # These need no driver, so they also run under the sanitizers.
 gpucmp_tests(unit_tests
+  client/fleet_test.cc
   client/hint_test.cc
   client/report_test.cc
   client/store_test.cc
   client/sweep_test.cc
+  common/fleet/power_test.cc
   common/host_list_test.cc
   common/job/expression_test.cc
   common/job/headers_test.cc

@@ -149,7 +149,8 @@ def fleet(gpus: int, slow: int = -1, driver: str = "1.2") -> Json:
 
 def hostile_fleet(factor: float = 1) -> Json:
     saved = hostile()
-    made = saved["results"][0]
+    made, broken = saved["results"]
+    broken["device"]["uuid"] = "GPU-2"
     made["variants"][1]["median_ns"] *= factor
     saved["results"].append(made | {"device": made["device"] | {"uuid": "GPU-1", "index": 1}})
     return saved

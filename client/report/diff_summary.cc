@@ -36,7 +36,8 @@ Table ChangeTable(const std::string& title, const v1::Diff& diff, bool (*wanted)
   for (const auto& [cohort, change] : changes) {
     const bool whole = change->kernel().empty();
     std::string place = OneLine(change->device());
-    if (place.empty()) place = absl::StrCat(change->pairs(), " × ", OneLine(cohort->model()));
+    if (place.empty())
+      place = absl::StrCat(FormatCount(change->pairs()), " × ", OneLine(cohort->model()));
     if (change->device().empty() &&
         std::ranges::count(diff.cohorts(), cohort->model(), &v1::Cohort::model) > 1)
       absl::StrAppend(&place, ", ", OneLine(cohort->driver()));
@@ -58,7 +59,7 @@ std::string Method(const v1::Cohort& cohort) {
                             ? "paired by model, for want of the same devices"
                             : "paired by UUID, and some kernels by model";
   std::string text =
-      absl::StrCat(CohortName(cohort), ": ", pairing, ".\nThe smallest change that shows is about ",
+      absl::StrCat(CohortName(cohort), ": ", pairing, ".\nSmallest change that shows: about ",
                    FormatPercent(cohort.smallest_of_kernel()), " of a kernel");
   if (cohort.smallest_of_device() > 0)
     absl::StrAppend(&text, ", ", FormatPercent(cohort.smallest_of_device()), " of a device");
@@ -74,13 +75,12 @@ std::string Method(const v1::Cohort& cohort) {
 std::string Verdict(const v1::Diff& diff, size_t regressions, size_t gains) {
   const std::string beyond =
       diff.has_threshold() ? absl::StrCat(" beyond ", 100 * diff.threshold(), "%") : "";
-  std::string text =
-      diff.pairs() == 0
-          ? "No times could be compared."
-          : absl::StrCat(
-                regressions > 0 ? CountOf(regressions, "regression") : "No regression shown",
-                beyond, gains > 0 ? ", and " + CountOf(gains, "gain") + "," : "", " in ",
-                CountOf(diff.pairs(), "pair"), " of times.");
+  std::string text = diff.pairs() == 0
+                         ? "No times could be compared."
+                         : absl::StrCat(regressions > 0 ? CountOf(regressions, "regression")
+                                                        : "No regression shown",
+                                        beyond, gains > 0 ? " and " + CountOf(gains, "gain") : "",
+                                        " in ", CountOf(diff.pairs(), "pair"), " of times.");
   if (!diff.broken().empty()) text += " Some kernels are broken.";
   if (!diff.changed_outputs().empty()) text += " Outputs have changed.";
   if (diff.exit_status() == 3 && diff.pairs() > 0) text += " The comparison is incomplete.";
@@ -102,15 +102,21 @@ Story TellDiff(const v1::Diff& diff, const std::string& title, size_t most) {
   missing.insert_range(missing.begin(), FailureCounts(diff.failures()));
   std::vector<std::string> lines;
   size_t undecided = 0;
+  size_t out_of_reach = 0;
   for (const v1::Cohort& cohort : diff.cohorts()) {
     lines.push_back(Method(cohort));
     undecided += cohort.undecided_devices();
+    out_of_reach += std::ranges::count(cohort.kernels(), Change::OUT_OF_REACH, &Change::gate);
   }
   KeepFirst(lines, most);
   lines.insert(lines.begin(), Verdict(diff, regressions.rows.size() - 1, gains.rows.size() - 1));
   if (undecided > 0) {
     lines.push_back(
         absl::StrCat("The threshold is undecided for ", CountOf(undecided, "device"), "."));
+  }
+  if (out_of_reach > 0) {
+    lines.push_back(absl::StrCat("Not held to the threshold: ", CountOf(out_of_reach, "kernel"),
+                                 ", too short or timed by the host."));
   }
   Story story{title, {{absl::StrJoin(lines, "\n"), {}}}, {}, {}};
   story.tables = {ListOf("Changes of the environment", RemarkLines(diff.environment())),

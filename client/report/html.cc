@@ -79,7 +79,7 @@ void AddAnswers(Node parent, const Story& story, bool troubled) {
 Node AddTable(Node parent, const Table& table) {
   if (IsEmpty(table)) return {};
   const Node card = Add(parent, "div", "card");
-  AddElement(card, "h3", table.title);
+  if (!table.title.empty()) AddElement(card, "h3", table.title);
   const Node grid = AddElement(Add(card, "div", "scroll"), "table");
   const Node head = AddElement(grid, "thead");
   const Node body = AddElement(grid, "tbody");

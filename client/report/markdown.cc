@@ -89,7 +89,7 @@ std::string Cell(const std::string& cell) {
 void AppendTable(const Table& table, std::string& text) {
   if (IsEmpty(table)) return;
   const std::vector<size_t> columns = FilledColumns(table.rows);
-  absl::StrAppend(&text, "**", Plain(table.title), "**\n\n");
+  if (!table.title.empty()) absl::StrAppend(&text, "**", Plain(table.title), "**\n\n");
   for (const Row& row : table.rows) {
     text += "|";
     for (const size_t column : columns) text += Cell(row[column]);

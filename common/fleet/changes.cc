@@ -18,7 +18,7 @@ constexpr double kPairNoise = 0.25;
 constexpr double kDeviceNoise = 0.2;
 constexpr double kSharedNoise = 0.1;
 // The same for a short kernel, in units of the timers' resolution.
-constexpr double kTimerNoise = 0.125;
+constexpr double kTimerNoise = 0.25;
 
 // That noise has the heavy tails of Student's t with so many degrees of freedom.
 constexpr double kTails = 6;
@@ -40,6 +40,9 @@ constexpr double kHostFactor = 1.75;
 
 // As between variants, an interval must clear this for a verdict.
 constexpr double kLeastChange = 0.005;
+
+// One diff in twenty may err: in any of three families, to either side.
+constexpr double kRisk = 0.05 / 6;
 
 // How many comparisons of each kind a whole diff makes.
 struct Families {
@@ -140,29 +143,30 @@ class Judge {
                      : change + reach < -least ? Change::FASTER
                                                : Change::NOT_SHOWN);
     if (!threshold_) return made;
-    const double allowed = std::max(least, std::log1p(*threshold_));
-    made.set_gate(change - reach > allowed ? Change::FAILED
-                  : change + reach <= std::log1p(std::max(*threshold_, unresolved))
-                      ? Change::PASSED
-                      : Change::UNDECIDED);
+    const double allowed = std::log1p(*threshold_);
+    const bool coarse = host_timed || unresolved > *threshold_;
+    made.set_gate(change - reach > std::max(least, allowed)    ? Change::FAILED
+                  : change + reach <= allowed                  ? Change::PASSED
+                  : coarse && made.verdict() != Change::SLOWER ? Change::OUT_OF_REACH
+                                                               : Change::UNDECIDED);
     return made;
   }
 
   void JudgeKernels() {
-    const double normal = Reach(families_.kernels, kNormal);
-    const double heavy = Reach(families_.kernels, kTails);
+    const double normal = Reach(kRisk, families_.kernels, kNormal);
+    const double heavy = Reach(kRisk, families_.kernels, kTails);
     std::vector<double> smallest;
     std::vector<double> smallest_of_all;
     for (const Kernel& kernel : kernels_) {
       const std::vector<TimePair>& pairs = kernel.paired.pairs;
       const auto count = static_cast<double>(pairs.size());
       // A median has lighter tails than its values.
-      const double expected = std::hypot(normal * kernel.sampling,
-                                         Reach(families_.kernels, kTails * count) * kernel.noise);
+      const double expected = std::hypot(
+          normal * kernel.sampling, Reach(kRisk, families_.kernels, kTails * count) * kernel.noise);
       // Devices that disagree say nothing of their model.
       const double seen =
           Spread(ValuesOf(kernel.paired, &TimePair::change)) *
-          (pairs.size() < kFewestPeers ? normal : Reach(families_.kernels, count - 1));
+          (pairs.size() < kFewestPeers ? normal : Reach(kRisk, families_.kernels, count - 1));
       const double reach = std::hypot(std::max(expected, seen) * MedianGain(pairs.size()),
                                       heavy * caution_ * kSharedNoise * traits_.precision,
                                       normal * kernel.paired.reference);
@@ -208,8 +212,8 @@ class Judge {
     const double seen = beyond.size() < kFewestForCore ? 0 : CoreSpread(beyond);
     const bool has_peers = std::ranges::any_of(
         kernels_, [](const Kernel& kernel) { return kernel.paired.pairs.size() >= 3; });
-    const double normal = Reach(families_.devices, kNormal);
-    const double heavy = Reach(families_.devices, kTails);
+    const double normal = Reach(kRisk, families_.devices, kNormal);
+    const double heavy = Reach(kRisk, families_.devices, kTails);
     std::vector<double> smallest;
     for (const auto& [device, residual] : std::views::zip(devices, beyond)) {
       const auto count = static_cast<double>(device.changes.size());
@@ -234,8 +238,8 @@ class Judge {
   }
 
   void JudgePairs() {
-    const double normal = Reach(families_.pairs, kNormal);
-    const double heavy = Reach(families_.pairs, kTails);
+    const double normal = Reach(kRisk, families_.pairs, kNormal);
+    const double heavy = Reach(kRisk, families_.pairs, kTails);
     std::vector<double> smallest;
     for (const auto& [kernel, pooled] : std::views::zip(kernels_, cohort_.kernels())) {
       if (kernel.paired.pairs.size() == 1) continue;

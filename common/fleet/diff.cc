@@ -60,10 +60,7 @@ bool IsRegression(const v1::Change& change) {
                                                        : change.gate() == v1::Change::FAILED;
 }
 
-bool IsUndecided(const v1::Change& change) {
-  return change.gate() == v1::Change::UNDECIDED &&
-         (!change.host_timed() || change.verdict() == v1::Change::SLOWER);
-}
+bool IsUndecided(const v1::Change& change) { return change.gate() == v1::Change::UNDECIDED; }
 
 std::vector<const v1::Change*> ChangesOf(const v1::Cohort& cohort) {
   std::vector<const v1::Change*> changes(cohort.exceptions().pointer_begin(),

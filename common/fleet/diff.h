@@ -19,7 +19,7 @@ bool IsRegression(const v1::Change& change);
 // All changes of a cohort: its exceptions, then its kernels.
 std::vector<const v1::Change*> ChangesOf(const v1::Cohort& cohort);
 
-// Whether it keeps a gate from passing. A probe does not, since it could never pass.
+// Whether it keeps a gate from passing, without failing it.
 bool IsUndecided(const v1::Change& change);
 
 struct FleetDiff {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
+#include <boost/math/statistics/univariate_statistics.hpp>
 #include <cmath>
 #include <numbers>
 
@@ -9,8 +10,6 @@
 
 namespace gpucmp {
 namespace {
-
-constexpr double kFalseAlarms = 0.05 / 3;
 
 // Half of a normal distribution lies within so many standard deviations of its middle.
 constexpr double kQuartile = 0.6745;
@@ -23,6 +22,10 @@ double ResolvedTime(const Reading& reading, const TimerTraits& traits) {
 
 bool IsSteady(double ns, bool host_timed, const TimerTraits& traits) {
   return !host_timed && ns >= 100 * traits.resolution_ns;
+}
+
+double StandardDeviation(absl::Span<const double> values) {
+  return std::sqrt(boost::math::statistics::sample_variance(values.begin(), values.end()));
 }
 
 double Spread(absl::Span<const double> values) {
@@ -46,8 +49,8 @@ double MedianGain(size_t count) {
   return std::sqrt((count < 3 ? 1 : std::numbers::pi / 2) / static_cast<double>(count));
 }
 
-double Reach(size_t comparisons, double freedom) {
-  const double tail = kFalseAlarms / 2 / static_cast<double>(std::max<size_t>(comparisons, 1));
+double Reach(double risk, size_t comparisons, double freedom) {
+  const double tail = risk / static_cast<double>(std::max<size_t>(comparisons, 1));
   return quantile(complement(boost::math::students_t(freedom), tail));
 }
 

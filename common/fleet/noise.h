@@ -28,7 +28,10 @@ double ResolvedTime(const Reading& reading, const TimerTraits& traits);
 // Whether a kernel is timed by the device, and long enough for small shares to mean something.
 bool IsSteady(double ns, bool host_timed, const TimerTraits& traits);
 
-// A standard deviation from the median absolute deviation. `values` must not be empty.
+// Of two values or more.
+double StandardDeviation(absl::Span<const double> values);
+
+// One from the median absolute deviation. `values` must not be empty.
 double Spread(absl::Span<const double> values);
 
 // The same from the narrowest half, which stays narrow even if the other half has moved away.
@@ -37,8 +40,8 @@ double CoreSpread(std::vector<double> values);
 // By how much the median of so many values strays less than one of them.
 double MedianGain(size_t count);
 
-// The number of standard deviations that any of so many `comparisons` exceeds, to either side, in
-// at most one case of 60. A verdict has three such families, and so errs in one of 20.
-double Reach(size_t comparisons, double freedom);
+// The number of standard deviations that any of so many `comparisons` lies above its mean with no
+// more than this probability.
+double Reach(double risk, size_t comparisons, double freedom);
 
 }  // namespace gpucmp

@@ -18,6 +18,13 @@ constexpr double kLeastOfKernel = 0.04;
 // The repeat is a single comparison, so it need not reach as far as the first reading.
 constexpr double kRepeatShare = 0.75;
 
+// The chances that a fleet of sound GPUs has one beyond the limit.
+constexpr double kRiskOfDevice = 0.03;
+constexpr double kRiskOfKernel = 0.005;
+
+// Values further than so many spreads from the median are no part of the usual scatter.
+constexpr double kFarSpreads = 3;
+
 constexpr size_t kMostRepeatsOfDevice = 3;
 
 // Even among many peers, single kernels stray further than a normal distribution would.
@@ -63,8 +70,9 @@ Distances Measure(const std::vector<std::vector<Sighting>>& columns,
     const double ns = std::exp(median);
     const double freedom = std::min(static_cast<double>(peers.size() - 1), kMostFreedom);
     // The floor is no estimate, so few peers do not make it less sure.
-    const double limit = std::max({kLeastOfKernel, Reach(readings, freedom) * Spread(times),
-                                   std::log1p(2 * traits.resolution_ns / ns)});
+    const double limit =
+        std::max({kLeastOfKernel, Reach(kRiskOfKernel, readings, freedom) * Spread(times),
+                  std::log1p(2 * traits.resolution_ns / ns)});
     for (size_t peer = 0; peer < peers.size(); ++peer) {
       distances[peers[peer]->device].push_back({peers[peer], median,
                                                 limit + peers[peer]->first->error_ns / ns,
@@ -86,11 +94,17 @@ std::map<uint32_t, double> Pool(const Distances& distances) {
   return pooled;
 }
 
+// Spread() of few values is too unsure to go by, so it only picks those for an ordinary standard
+// deviation.
 double LimitOf(const std::map<uint32_t, double>& pooled, size_t devices) {
-  if (pooled.size() < kFewestPeers) return kNormal;
-  const std::vector<double> values(std::from_range, std::views::values(pooled));
+  if (pooled.size() < kFewestPeers) return std::numeric_limits<double>::infinity();
+  std::vector<double> values(std::from_range, std::views::values(pooled));
+  const double median = Median(values);
+  const double far = std::max(kLeastOfDevice, kFarSpreads * Spread(values));
+  std::erase_if(values, [&](double value) { return std::abs(value - median) > far; });
+  const auto freedom = static_cast<double>(values.size() - 1);
   return std::max(kLeastOfDevice,
-                  Reach(devices, static_cast<double>(values.size() - 1)) * Spread(values));
+                  Reach(kRiskOfDevice, devices, freedom) * StandardDeviation(values));
 }
 
 // Of those that are at least as slow, since a fault of the memory spares other kernels.

@@ -64,7 +64,7 @@ class Pairer {
       const std::optional<uint32_t> match = matches[kernel];
       if (!match || earlier[*match].empty() || later[kernel].empty()) {
         const std::string why = WhyUnmatched(after_.kernels()[kernel], before_);
-        for (const Sighting& sighting : later[kernel]) NoteNew(sighting, why);
+        for (const Sighting& sighting : later[kernel]) NoteNew(sighting, why, false);
         continue;
       }
       matched[*match] = true;
@@ -73,7 +73,7 @@ class Pairer {
     for (uint32_t kernel = 0; kernel < earlier.size() && !alone_; ++kernel) {
       if (matched[kernel]) continue;
       const std::string why = WhyUnmatched(before_.kernels()[kernel], after_);
-      for (const Sighting& sighting : earlier[kernel]) NoteGone(sighting, why);
+      for (const Sighting& sighting : earlier[kernel]) NoteGone(sighting, why, false);
     }
     NoteEnvironments(before_, after_, twins_, environment_);
     v1::Diff& diff = pairing_.remarks;
@@ -91,20 +91,20 @@ class Pairer {
     remarks.Add(text, labels_[later.first->kernel], after_.devices()[later.device].label);
   }
 
-  void NoteNew(const Sighting& sighting, const std::string& why) {
+  // With `whole`, the other run lacks the device, which is said once for all its kernels.
+  void NoteNew(const Sighting& sighting, const std::string& why, bool whole) {
     const Reading& reading = *sighting.first;
     if (reading.outcome == Outcome::kSkipped) return;
     if (reading.bad()) return NoteBad(nullptr, sighting);
-    if (twins_[sighting.device]) return Note(new_, why, sighting);
+    if (!whole) return Note(new_, why, sighting);
     new_.Add("the device is new", "", after_.devices()[sighting.device].label);
   }
 
-  void NoteGone(const Sighting& sighting, const std::string& why) {
+  void NoteGone(const Sighting& sighting, const std::string& why, bool whole) {
     if (sighting.first->outcome == Outcome::kSkipped) return;
     pairing_.incomplete = true;
-    const bool there = successors_[sighting.device].has_value();
-    gone_.Add(there ? why : "the device has no results",
-              there ? earlier_labels_[sighting.first->kernel] : "",
+    gone_.Add(whole ? "the device has no results" : why,
+              whole ? "" : earlier_labels_[sighting.first->kernel],
               before_.devices()[sighting.device].label);
   }
 
@@ -136,11 +136,12 @@ class Pairer {
       } else if (by_model) {
         Compare(typical, later[index]);
       } else {
-        NoteNew(later[index], "no result");
+        NoteNew(later[index], "no result", !twins_[later[index].device]);
       }
     }
     if (by_model) return;
-    for (const auto& [device, sighting] : unpaired) NoteGone(*sighting, "no result");
+    for (const auto& [device, sighting] : unpaired)
+      NoteGone(*sighting, "no result", !successors_[device]);
   }
 
   void Compare(const Typical& typical, const Sighting& later) {
@@ -155,7 +156,7 @@ class Pairer {
     if (!from.ran()) return Note(not_compared_, "before, " + before_.trouble(from), later);
     const std::string& source = before_.kernels()[from.kernel].digest;
     const FleetKernel& kernel = after_.kernels()[to.kernel];
-    if (kernel.version == 0 && !source.empty() && !kernel.digest.empty() && source != kernel.digest)
+    if (!source.empty() && !kernel.digest.empty() && source != kernel.digest)
       Note(environment_, "the job's file or sources", later);
     if (typical.repeatable && from.digest != 0 && to.digest != 0 && from.digest != to.digest)
       Note(outputs_, "not the same bits", later);

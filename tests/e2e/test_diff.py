@@ -21,7 +21,7 @@ def test_equal_runs(diff):
     assert done.status == 0
     assert "No regression shown beyond 3% in 48 pairs of times." in done.out
     assert "each paired with itself by UUID" in done.out
-    assert "The smallest change that shows is about" in done.out
+    assert "Smallest change that shows: about" in done.out
 
 
 def test_a_driver_upgrade(diff):

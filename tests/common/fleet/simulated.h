@@ -4,13 +4,13 @@
 #include <cmath>
 #include <fstream>
 #include <functional>
-#include <numeric>
 #include <random>
 #include <sstream>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "common/fleet/noise.h"
 #include "common/fleet/table.h"
 
 namespace gpucmp {
@@ -90,7 +90,9 @@ void ForEachResult(const std::vector<MeasuredKernel>& kernels, int first, int gp
 // Draws times. Each kernel strays by its measured standard deviation, and so does a run's mean.
 class SimulatedFleet {
  public:
-  SimulatedFleet(const std::vector<MeasuredKernel>& kernels, int gpus, uint64_t seed)
+  // The GPUs differ `unlike` times as much as is assumed.
+  SimulatedFleet(const std::vector<MeasuredKernel>& kernels, int gpus, uint64_t seed,
+                 double unlike = 1)
       : kernels_(kernels), random_(seed) {
     std::vector<double> shifts(kernels[0].ns.size());
     double steady = 0;
@@ -98,14 +100,14 @@ class SimulatedFleet {
       std::vector<double> logs;
       logs.reserve(kernel.ns.size());
       for (const double ns : kernel.ns) logs.push_back(std::log(ns));
-      deviations_.push_back(Deviation(logs));
+      deviations_.push_back(StandardDeviation(logs));
       if (!IsLong(kernel)) continue;
       for (size_t run = 0; run < logs.size(); ++run) shifts[run] += logs[run];
       ++steady;
     }
-    shift_ = Deviation(shifts) / steady;
+    shift_ = StandardDeviation(shifts) / steady;
     for (int gpu = 0; gpu < gpus; ++gpu) {
-      const double own = kGpuDifference * normal_(random_);
+      const double own = unlike * kGpuDifference * normal_(random_);
       for (size_t kernel = 0; kernel < kernels.size(); ++kernel)
         natures_.push_back(own + kKernelDifference * normal_(random_));
     }
@@ -132,15 +134,9 @@ class SimulatedFleet {
   // deviations, in all kernels alike and in each by itself.
   static constexpr double kGpuDifference = 0.004;
   static constexpr double kKernelDifference = 0.003;
-  static constexpr double kFreedom = 5;
 
-  static double Deviation(const std::vector<double>& values) {
-    const auto count = static_cast<double>(values.size());
-    const double mean = std::reduce(values.begin(), values.end()) / count;
-    double squares = 0;
-    for (const double value : values) squares += (value - mean) * (value - mean);
-    return std::sqrt(squares / (count - 1));
-  }
+  // Twenty runs cannot rule heavy tails out, so they are assumed.
+  static constexpr double kFreedom = 5;
 
   // With heavy tails, and a standard deviation of 1.
   double Heavy() { return student_(random_) * std::sqrt((kFreedom - 2) / kFreedom); }
