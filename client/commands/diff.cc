@@ -26,7 +26,7 @@ absl::StatusOr<SavedRun> Read(const std::string& path, FleetTable& table) {
 }
 
 absl::StatusOr<Format> FormatOfDiff(const Options& options) {
-  const absl::StatusOr<Format> format = ChooseFormat(options.output, "");
+  absl::StatusOr<Format> format = ChooseFormat(options.output, "");
   if (!format.ok() || (NeedsAll(*format) && *format != Format::kJson)) {
     return absl::InvalidArgumentError(
         absl::StrCat("-o ", options.output, ": the name must end in .html, .md or .json"));

@@ -1,5 +1,6 @@
 #include "client/report/fleet_summary.h"
 
+#include <ranges>
 #include <algorithm>
 #include <map>
 #include <numeric>

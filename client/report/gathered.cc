@@ -1,5 +1,7 @@
 #include "client/report/gathered.h"
 
+#include <ranges>
+
 #include "client/store/run_encoder.h"
 #include "client/store/saved_run.h"
 #include "common/fleet/outliers.h"

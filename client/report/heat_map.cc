@@ -1,5 +1,6 @@
 #include "client/report/heat_map.h"
 
+#include <ranges>
 #include <algorithm>
 #include <cmath>
 #include <map>

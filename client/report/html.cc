@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "common/fleet/noise.h"
 #include "common/stats/estimate.h"
@@ -208,6 +209,7 @@ class Judge {
     }
     std::erase_if(devices, [](const Device& own) { return own.changes.size() < kFewestPooled; });
     std::vector<double> beyond;
+    beyond.reserve(devices.size());
     for (const Device& device : devices) beyond.push_back(InnerMean(device.residuals));
     const double seen = beyond.size() < kFewestForCore ? 0 : CoreSpread(beyond);
     const bool has_peers = std::ranges::any_of(

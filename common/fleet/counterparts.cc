@@ -1,5 +1,6 @@
 #include "common/fleet/counterparts.h"
 
+#include <ranges>
 #include <algorithm>
 #include <map>
 

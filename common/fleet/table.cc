@@ -157,7 +157,7 @@ uint32_t FleetTable::DeviceOf(const v1::Result& result) {
       return Platform{device.name(), device.driver(), toolkit, device.kind() == v1::Device::CPU,
                       TraitsOf(device)};
     });
-    const Software software = SoftwareOf(result);
+    Software software = SoftwareOf(result);
     made.software = Intern(software_places_, software, software_, [&] { return software; });
     return made;
   });

@@ -137,7 +137,8 @@ def red_columns(page):
         """
         const canvas = document.querySelector(".heat canvas");
         const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-        const red = (x, y) => data[4 * (y * canvas.width + x)] - data[4 * (y * canvas.width + x) + 2];
+        const at = (x, y) => 4 * (y * canvas.width + x);
+        const red = (x, y) => data[at(x, y)] - data[at(x, y) + 2];
         return Array.from({ length: canvas.width }, (_, x) =>
           Array.from({ length: canvas.height }, (_, y) => red(x, y)).every((by) => by > 100));
         """

@@ -207,7 +207,8 @@ def test_names_stay_text_in_markdown(report):
     page = rendered(report(made.hostile(), "md"))
     ours = "page h2 h3 p strong ul li pre code table thead tbody tr th td"
     assert {element.tag for element in page.iter()} <= set(ours.split())
-    assert cells(page.find("table"))[1][0] == made.MARKUP
+    times = next(cells(table) for table in page.iter("table") if "samples" in cells(table)[0])
+    assert times[2][0] == made.MARKUP
 
 
 @pytest.mark.parametrize(
