@@ -80,6 +80,7 @@ std::vector<HeatMap> HeatMapsOf(const FleetTable& table) {
     if (column.size() < 2) continue;
     const Platform& platform = table.platform(column[0].device);
     std::vector<double> times;
+    times.reserve(column.size());
     for (const Sighting& own : column) times.push_back(ResolvedTime(own.best(), platform.traits));
     const double median = Median(times);
     HeatRow& row = models[platform.model].rows.emplace_back();

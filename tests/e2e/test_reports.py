@@ -207,8 +207,9 @@ def test_names_stay_text_in_markdown(report):
     page = rendered(report(made.hostile(), "md"))
     ours = "page h2 h3 p strong ul li pre code table thead tbody tr th td"
     assert {element.tag for element in page.iter()} <= set(ours.split())
-    times = next(cells(table) for table in page.iter("table") if "samples" in cells(table)[0])
-    assert times[2][0] == made.MARKUP
+    tables = [cells(table) for table in page.iter("table")]
+    suite = next(rows for rows in tables if rows[0][0] == "job" and "variant" not in rows[0])
+    assert suite[1][0] == made.MARKUP
 
 
 @pytest.mark.parametrize(
