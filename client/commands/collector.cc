@@ -89,9 +89,10 @@ void Collector::Add(const Spot& spot, const v1::OutputChunk& chunk) {
 }
 
 void Collector::Add(const Spot& spot, v1::Result& result) {
+  RunEncoder::Parts parts = log_ ? RunEncoder::Split(result) : RunEncoder::Parts();
   const std::scoped_lock lock(mutex_);
   const bool repeat = ledger_.repeating();
-  if (log_) log_->Add(result, ledger_.NumberOf(spot), repeat);
+  if (log_) log_->Add(result, std::move(parts), ledger_.NumberOf(spot), repeat);
   gathered_.Add(result, repeat);
   ++ended_;
   if (farm()) ShowCount();

@@ -22,7 +22,8 @@ constexpr size_t kMostLines = 15;
 
 absl::StatusOr<SavedRun> Read(const std::string& path, FleetTable& table) {
   return ScanRun(
-      path, [&](const v1::Result& result, uint32_t, bool repeat) { table.Add(result, repeat); });
+      path, [&](const v1::Result& result, uint32_t, bool repeat) { table.Add(result, repeat); },
+      {.wants_samples = [] { return false; }});
 }
 
 absl::StatusOr<Format> FormatOfDiff(const Options& options) {

@@ -43,7 +43,7 @@ std::shared_ptr<grpc::Channel> OpenTls(const Route& route, grpc::ChannelArgument
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   // This is also how long gRPC tries to connect.
-  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 1000 * kConnectS);
+  arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 2000 * kConnectS);
   const Credentials& tls = *route.credentials;
   return grpc::CreateCustomChannel("dns:///" + route.address.value().text,
                                    grpc::SslCredentials({tls.authority, tls.key, tls.certificate}),
@@ -169,7 +169,11 @@ absl::Status Daemon::Benchmark(const v1::BenchmarkRequest& request,
     const auto reader = stub.Benchmark(&context, request);
     bool wanted = true;
     // What is already on its way when the call is cancelled is still taken.
-    for (v1::BenchmarkResponse event; reader->Read(&event);) {
+    while (true) {
+      // A result has hundreds of small parts.
+      google::protobuf::Arena arena;
+      auto& event = *google::protobuf::Arena::CreateMessage<v1::BenchmarkResponse>(&arena);
+      if (!reader->Read(&event)) break;
       answered = true;
       if (event.has_result())
         event.mutable_result()->mutable_elapsed()->set_call_ns(stopwatch.Nanoseconds());

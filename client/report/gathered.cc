@@ -72,9 +72,11 @@ Exit Gathered::exit() const {
 
 absl::Status Gather(const std::string& path, Gathered& gathered) {
   ASSIGN_OR_RETURN(const SavedRun saved,
-                   ScanRun(path, [&](const v1::Result& result, uint32_t, bool repeat) {
-                     gathered.Add(result, repeat);
-                   }));
+                   ScanRun(path,
+                           [&](const v1::Result& result, uint32_t, bool repeat) {
+                             gathered.Add(result, repeat);
+                           },
+                           {.wants_samples = [&] { return gathered.whole(); }}));
   for (const v1::Failure& failure : saved.failures) gathered.Add(failure);
   for (const v1::Sweep& sweep : saved.sweeps) gathered.Add(sweep);
   return absl::OkStatus();

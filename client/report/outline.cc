@@ -10,6 +10,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/report/cases.h"
+#include "client/report/folded_hosts.h"
 #include "client/report/folded_notes.h"
 #include "client/report/suite_summary.h"
 #include "client/report/summary.h"
@@ -162,16 +163,26 @@ bool IsTroubled(const v1::Result& result, std::optional<double> threshold) {
 }
 
 std::vector<std::string> FailureLines(const v1::Run& run) {
-  std::vector<std::string> lines;
-  constexpr int kMost = 100;
-  for (const v1::Failure& failure : run.failures() | std::views::take(kMost)) {
-    const std::string prefix = failure.job() + ": ";
-    lines.push_back(absl::StrCat(
-        failure.job().empty() || absl::StrContains(failure.message(), prefix) ? "" : prefix,
-        failure.message()));
+  constexpr size_t kMost = 100;
+  // A report has no command line beside it to tell whose failure it is.
+  std::vector<v1::Failure> named(std::from_range, run.failures());
+  std::set<std::string> hosts;
+  for (const v1::Failure& failure : named) {
+    hosts.insert(failure.host());
   }
-  if (run.failures_size() > kMost)
-    lines.push_back(absl::StrCat("And ", run.failures_size() - kMost, " more."));
+  std::vector<const v1::Failure*> all;
+  for (v1::Failure& failure : named) {
+    const std::string prefix =
+        absl::StrCat(failure.job(), failure.point().empty() ? "" : " at ", failure.point(), ": ");
+    if (named.size() <= kMost && !failure.job().empty() && !failure.message().contains(prefix))
+      failure.mutable_message()->insert(0, prefix);
+    all.push_back(&failure);
+  }
+  std::vector<std::string> lines = FoldFailures(all, hosts.size() > 1, 1);
+  if (lines.size() <= kMost) return lines;
+  const size_t more = lines.size() - kMost;
+  lines.resize(kMost);
+  lines.push_back(absl::StrCat("And ", more, " more."));
   return lines;
 }
 

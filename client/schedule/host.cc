@@ -54,7 +54,10 @@ absl::StatusOr<v1::Inventory> Host::Reach(int attempts) const {
     // through.
     const absl::Duration pause =
         absl::Milliseconds(200 + std::random_device()() % 200) * attempt * attempt;
-    if (!IsTransportFailure(response.status()) || attempt == attempts || stopwatch.Seconds() > 4 ||
+    const bool shook_hands =
+        daemon_.route().credentials != nullptr && absl::IsAborted(response.status());
+    const bool hangs = stopwatch.Seconds() > 4 && !shook_hands;
+    if (!IsTransportFailure(response.status()) || attempt == attempts || hangs ||
         daemon_.route().is_private() || Abandoned(pause))
       return response.status();
   }

@@ -1,5 +1,7 @@
 #include "client/store/run_encoder.h"
 
+#include <google/protobuf/unknown_field_set.h>
+
 #include "common/hash.h"
 
 namespace gpucmp {
@@ -39,7 +41,21 @@ std::string RunEncoder::Encode(const v1::Ending& ending) {
   return piece.SerializeAsString();
 }
 
-std::string RunEncoder::Encode(v1::Result& result, uint32_t task, bool repeat) {
+RunEncoder::Parts RunEncoder::Split(v1::Result& result) {
+  Parts parts;
+  SwapStation(parts.station, result);
+  parts.station_hash = HashName(parts.station);
+  v1::Device* const device = result.unsafe_arena_release_device();
+  v1::Job* const definition = result.unsafe_arena_release_definition();
+  parts.rest = result.SerializeAsString();
+  result.unsafe_arena_set_allocated_definition(definition);
+  result.unsafe_arena_set_allocated_device(device);
+  v1::Station copy = parts.station;
+  SwapStation(copy, result);
+  return parts;
+}
+
+std::string RunEncoder::Encode(const v1::Result& result, Parts parts, uint32_t task, bool repeat) {
   v1::StoredRun piece;
   v1::Entry& entry = *piece.add_entries();
   entry.set_task(task);
@@ -50,19 +66,12 @@ std::string RunEncoder::Encode(v1::Result& result, uint32_t task, bool repeat) {
     digests_[result.job_digest()] = jobs_[hash];
   }
   entry.set_job(digests_[result.job_digest()]);
-  v1::Station station;
-  SwapStation(station, result);
-  const std::string hash = HashName(station);
-  if (!stations_.contains(hash)) Remember(*piece.add_stations() = station);
-  entry.set_station(stations_[hash]);
-
-  v1::Job* const definition = result.unsafe_arena_release_definition();
-  entry.unsafe_arena_set_allocated_result(&result);
-  std::string bytes = piece.SerializeAsString();
-  static_cast<void>(entry.unsafe_arena_release_result());
-  result.unsafe_arena_set_allocated_definition(definition);
-  SwapStation(station, result);
-  return bytes;
+  if (!stations_.contains(parts.station_hash)) Remember(*piece.add_stations() = parts.station);
+  entry.set_station(stations_[parts.station_hash]);
+  // An unknown field is written as it is.
+  *v1::Entry::GetReflection()->MutableUnknownFields(&entry)->AddLengthDelimited(
+      v1::Entry::kResultFieldNumber) = std::move(parts.rest);
+  return piece.SerializeAsString();
 }
 
 void RunEncoder::Remember(const v1::Job& job) { jobs_[HashName(job)] = job_count_++; }

@@ -21,8 +21,15 @@ class RunEncoder {
   static std::string Encode(const v1::Sweep& sweep);
   static std::string Encode(const v1::Ending& ending);
 
+  // The part of a result's encoding that threads can do side by side.
+  struct Parts {
+    v1::Station station;
+    std::string station_hash;
+    std::string rest;
+  };
   // `result` is taken apart and put together again, which spares a copy.
-  std::string Encode(v1::Result& result, uint32_t task, bool repeat);
+  static Parts Split(v1::Result& result);
+  std::string Encode(const v1::Result& result, Parts parts, uint32_t task, bool repeat);
 
   // Tells it of what the file already holds, in order.
   void Remember(const v1::Job& job);

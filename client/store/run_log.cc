@@ -33,7 +33,7 @@ absl::StatusOr<RunLog> RunLog::Continue(const std::string& path, const v1::Begin
   };
   absl::StatusOr<PendingFile> file = PendingFile::Reopen(path);
   if (!file.ok()) return refuse(file.status().message());
-  ASSIGN_OR_RETURN(SavedRun saved, ScanRun(path, on_result, Tail::kAnyway));
+  ASSIGN_OR_RETURN(SavedRun saved, ScanRun(path, on_result, {.drops_cut_tail = true}));
   if (saved.beginning.jobs() != beginning.jobs()) {
     return refuse(path, " is a run of other jobs: a job, its files, an option or gpucmp's ",
                   "built-ins have changed; put them back, or save to another file");
@@ -46,8 +46,8 @@ absl::StatusOr<RunLog> RunLog::Continue(const std::string& path, const v1::Begin
   return log;
 }
 
-void RunLog::Add(v1::Result& result, uint32_t task, bool repeat) {
-  Append(encoder_.Encode(result, task, repeat));
+void RunLog::Add(const v1::Result& result, RunEncoder::Parts parts, uint32_t task, bool repeat) {
+  Append(encoder_.Encode(result, std::move(parts), task, repeat));
   if (!status_.ok() || published_ || result.rounds().empty()) return;
   status_ = file_.Publish();
   published_ = true;

@@ -25,7 +25,7 @@ class RunLog {
   static absl::StatusOr<RunLog> Continue(const std::string& path, const v1::Beginning& beginning,
                                          OnResult on_result);
 
-  void Add(v1::Result& result, uint32_t task, bool repeat);
+  void Add(const v1::Result& result, RunEncoder::Parts parts, uint32_t task, bool repeat);
   void Add(const v1::Failure& failure) { Append(RunEncoder::Encode(failure)); }
   void Add(const v1::Sweep& sweep) { Append(RunEncoder::Encode(sweep)); }
 

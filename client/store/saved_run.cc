@@ -4,12 +4,15 @@
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <google/protobuf/stubs/logging.h>
 #include <google/protobuf/util/json_util.h>
+#include <google/protobuf/wire_format_lite.h>
 #include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <limits>
+#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -23,14 +26,50 @@ namespace {
 
 namespace io = google::protobuf::io;
 using Stored = v1::StoredRun;
+using WireFormat = google::protobuf::internal::WireFormatLite;
 
 constexpr uint32_t kFormatTag = Stored::kFormatFieldNumber << 3;
 constexpr uint32_t kSizedField = 2;  // The wire type of a message.
 
+constexpr std::array kWayToVariants = {+v1::Entry::kResultFieldNumber,
+                                       +v1::Result::kVariantsFieldNumber};
+
+// A message's bytes without the samples and blocks of the variants at the end of `way`. What is
+// damaged stays, for the parser to refuse.
+std::string WithoutSamples(std::string_view bytes, std::span<const int> way) {
+  io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
+                              static_cast<int>(bytes.size()));
+  std::string kept;
+  size_t copied = 0;
+  for (size_t start = 0; const uint32_t tag = stream.ReadTag(); start = stream.CurrentPosition()) {
+    const int field = WireFormat::GetTagFieldNumber(tag);
+    const size_t after_tag = stream.CurrentPosition();
+    const bool wanted = way.empty() ? field == v1::VariantResult::kBlocksFieldNumber ||
+                                          field == v1::VariantResult::kSamplesNsFieldNumber
+                                    : field == way[0];
+    if (!wanted || tag % 8 != kSizedField) {
+      if (!WireFormat::SkipField(&stream, tag)) break;
+      continue;
+    }
+    int size = 0;
+    if (!stream.ReadVarintSizeAsInt(&size) || !stream.Skip(size)) break;
+    const size_t end = stream.CurrentPosition();
+    kept.append(bytes, copied, (way.empty() ? start : after_tag) - copied);
+    copied = end;
+    if (way.empty()) continue;
+    const std::string inner = WithoutSamples(bytes.substr(end - size, size), way.subspan(1));
+    std::array<uint8_t, 5> length{};
+    kept.append(length.begin(),
+                io::CodedOutputStream::WriteVarint32ToArray(inner.size(), length.begin()))
+        .append(inner);
+  }
+  return kept.append(bytes, copied);
+}
+
 class Scanner {
  public:
-  Scanner(const std::string& path, OnResult on_result, Tail tail)
-      : path_(path), on_result_(on_result), tail_(tail) {}
+  Scanner(const std::string& path, OnResult on_result, const ScanOptions& options)
+      : path_(path), on_result_(on_result), options_(options) {}
 
   absl::StatusOr<SavedRun> Scan() && {
     const google::protobuf::LogSilencer silence;
@@ -129,7 +168,7 @@ class Scanner {
       } else if (sized && (tag % 8 != kSizedField || number > limits::kResponseBytes)) {
         return Damaged();
       } else if (!sized || !stream.ReadString(&bytes, number)) {
-        return tail_ == Tail::kAnyway && file.GetErrno() == 0 ? absl::OkStatus() : Damaged();
+        return options_.drops_cut_tail && file.GetErrno() == 0 ? absl::OkStatus() : Damaged();
       } else if (!Take(static_cast<int>(tag / 8), bytes)) {
         return Damaged();
       }
@@ -151,7 +190,7 @@ class Scanner {
       case Stored::kStationsFieldNumber:
         return TakeShared(bytes, stations_);
       case Stored::kEntriesFieldNumber:
-        return TakeEntry(bytes);
+        return TakeEntry(options_.wants_samples() ? bytes : WithoutSamples(bytes, kWayToVariants));
       case Stored::kBeginningsFieldNumber:
         saved_.failures.clear();
         saved_.sweeps.clear();
@@ -187,7 +226,7 @@ class Scanner {
 
   const std::string& path_;
   OnResult on_result_;
-  Tail tail_;
+  const ScanOptions& options_;
   SavedRun saved_;
   std::deque<v1::Job> jobs_;
   std::deque<v1::Station> stations_;
@@ -198,8 +237,9 @@ class Scanner {
 
 }  // namespace
 
-absl::StatusOr<SavedRun> ScanRun(const std::string& path, OnResult on_result, Tail tail) {
-  return Scanner(path, on_result, tail).Scan();
+absl::StatusOr<SavedRun> ScanRun(const std::string& path, OnResult on_result,
+                                 const ScanOptions& options) {
+  return Scanner(path, on_result, options).Scan();
 }
 
 absl::StatusOr<v1::Run> ReadRun(const std::string& path) {

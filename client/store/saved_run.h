@@ -1,6 +1,7 @@
 // Reads .run and .json files.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -25,14 +26,16 @@ struct SavedRun {
 // call alone, so that a file of any size is read in little memory.
 using OnResult = absl::FunctionRef<void(const v1::Result&, uint32_t task, bool repeat)>;
 
-enum class Tail {
-  kWhole,   // A file that ends within a piece is an error.
-  kAnyway,  // That piece is left out.
+struct ScanOptions {
+  // A file that ends within a piece is no error, and that piece is left out.
+  bool drops_cut_tail = false;
+  // While this returns false, results may come without their samples and blocks, which is faster.
+  std::function<bool()> wants_samples = [] { return true; };
 };
 
 // InvalidArgument says what is wrong with the file. Results may have been given before that.
 absl::StatusOr<SavedRun> ScanRun(const std::string& path, OnResult on_result,
-                                 Tail tail = Tail::kWhole);
+                                 const ScanOptions& options = {});
 
 // All of it at once.
 absl::StatusOr<v1::Run> ReadRun(const std::string& path);

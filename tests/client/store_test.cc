@@ -22,7 +22,7 @@ v1::Result ResultOf(const std::string& job, const std::string& host) {
 
 void Add(RunLog& log, const std::string& job, const std::string& host) {
   v1::Result result = ResultOf(job, host);
-  log.Add(result, 0, /*repeat=*/false);
+  log.Add(result, RunEncoder::Split(result), 0, /*repeat=*/false);
   EXPECT_TRUE(MessageDifferencer::Equals(result, ResultOf(job, host)));
 }
 
@@ -55,6 +55,21 @@ TEST_F(Log, IsWholeAfterEachResultAndStoresJobsAndDevicesOnce) {
   ASSERT_TRUE(stored.ParseFromString(Bytes()));
   EXPECT_EQ(stored.jobs_size(), 2);
   EXPECT_EQ(stored.stations_size(), 3);
+}
+
+TEST_F(Log, CanBeReadWithoutItsSamples) {
+  v1::Result result = ReadRun(GPUCMP_TESTS_FOLDER "/fakes/h200.json").value().results(0);
+  RunLog log = RunLog::Create(path_, beginning_).value();
+  log.Add(result, RunEncoder::Split(result), 0, /*repeat=*/false);
+  for (v1::VariantResult& variant : *result.mutable_variants()) {
+    ASSERT_GT(variant.blocks_size(), 0);
+    variant.clear_blocks();
+    variant.clear_samples_ns();
+  }
+  v1::Result read;
+  const auto take = [&](const v1::Result& one, uint32_t, bool) { read = one; };
+  EXPECT_EQ(ErrorOf(ScanRun(path_, take, {.wants_samples = [] { return false; }})), "OK");
+  EXPECT_TRUE(MessageDifferencer::Equals(read, result));
 }
 
 TEST_F(Log, GoesOnFromACutAtAnyByte) {
