@@ -1,9 +1,9 @@
 #include "client/report/fleet_summary.h"
 
-#include <ranges>
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 #include "absl/strings/str_cat.h"

@@ -1,10 +1,10 @@
 #include "client/report/heat_map.h"
 
-#include <ranges>
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"

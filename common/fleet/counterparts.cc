@@ -1,8 +1,8 @@
 #include "common/fleet/counterparts.h"
 
-#include <ranges>
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "common/units.h"

@@ -134,11 +134,10 @@ TEST_P(Power, OfOutliers) {
 INSTANTIATE_TEST_SUITE_P(Fleets, Power, testing::Values(1, 8, 200, 1000),
                          testing::PrintToStringParamName());
 
-TEST(RealRuns, NoPairShowsAChangeOrLeavesThreePerCentUndecided) {
-  const std::vector<MeasuredKernel> kernels = ReadMeasuredNoise();
-  ASSERT_EQ(kernels.size(), 70);
-  std::vector<FleetTable> runs(kernels[0].ns.size());
-  ASSERT_GE(runs.size(), 20);
+// Each of the twenty real runs, with these of its kernels.
+std::vector<FleetTable> RealRuns(const std::vector<MeasuredKernel>& kernels) {
+  std::vector<FleetTable> runs(kernels.at(0).ns.size());
+  EXPECT_EQ(runs.size(), 20);
   for (size_t run = 0; run < runs.size(); ++run) {
     const auto timing = [&](int, size_t kernel) {
       return std::pair(kernels[kernel].ns[run], kernels[kernel].error_ns[run]);
@@ -146,14 +145,27 @@ TEST(RealRuns, NoPairShowsAChangeOrLeavesThreePerCentUndecided) {
     ForEachResult(kernels, 0, 1, timing,
                   [&](const v1::Result& made) { runs[run].Add(made, false); });
   }
+  return runs;
+}
+
+void ExpectNoChange(const std::vector<FleetTable>& runs, std::optional<double> threshold) {
   for (size_t before = 0; before < runs.size(); ++before) {
     for (size_t after = 0; after < before; ++after) {
-      const v1::Diff diff = DiffFleets(runs[before], runs[after], {}, 0.03).diff;
+      const v1::Diff diff = DiffFleets(runs[before], runs[after], {}, threshold).diff;
       EXPECT_EQ(diff.exit_status(), 0);
       for (const v1::Change* change : ChangesOf(diff.cohorts(0)))
         EXPECT_EQ(change->verdict(), v1::Change::NOT_SHOWN) << change->ShortDebugString();
     }
   }
+}
+
+TEST(RealRuns, EveryPairPassesThreePerCent) { ExpectNoChange(RealRuns(ReadMeasuredNoise()), 0.03); }
+
+TEST(RealRuns, NoJobAloneShowsAChange) {
+  const std::vector<MeasuredKernel> kernels = ReadMeasuredNoise();
+  ASSERT_EQ(kernels.size(), 70);
+  for (size_t first = 0; first < kernels.size(); first += 2)
+    ExpectNoChange(RealRuns({kernels[first], kernels[first + 1]}), std::nullopt);
 }
 
 }  // namespace
