@@ -212,7 +212,12 @@ class Scanner {
 
   // The result borrows its job and its station.
   bool TakeEntry(const std::string& bytes) {
-    if (!entry_.ParseFromString(bytes) || entry_.job() >= jobs_.size() ||
+    // Clearing the entry would free its result, whose blocks and rounds the next one can reuse.
+    v1::Result* const used = entry_.unsafe_arena_release_result();
+    if (used != nullptr) used->Clear();
+    entry_.Clear();
+    entry_.unsafe_arena_set_allocated_result(used);
+    if (!entry_.MergeFromString(bytes) || entry_.job() >= jobs_.size() ||
         entry_.station() >= stations_.size())
       return false;
     v1::Result& result = *entry_.mutable_result();

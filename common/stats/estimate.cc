@@ -31,7 +31,10 @@ double TrimmedMean(absl::Span<const double> sorted, size_t trim) {
 }  // namespace
 
 double Median(absl::Span<const double> values) {
-  return TrimmedMean(Sorted(values), (values.size() - 1) / 2);
+  std::vector<double> all(values.begin(), values.end());
+  const auto upper = all.begin() + std::ssize(all) / 2;
+  std::ranges::nth_element(all, upper);
+  return all.size() % 2 == 1 ? *upper : (*std::max_element(all.begin(), upper) + *upper) / 2;
 }
 
 double InnerMean(absl::Span<const double> values) {

@@ -27,7 +27,7 @@ struct Variant {
   double longest_launch_ns = 0;  // The timer's, in that run.
   double run_ns = 0;             // The timer's latest reading for one run.
   // Where present, the host's clock times this in place of a run. It may hold the runtime's memory.
-  std::function<absl::Status(const Binding&)> probe;
+  std::function<absl::Status(const Binding&)> probe = nullptr;
 };
 
 // A variant's launches on given memory.

@@ -1,5 +1,6 @@
 // NVRTC and nvcc compile without a GPU, so these run wherever a toolkit is.
 
+#include "absl/strings/str_replace.h"
 #include "common/embedded_files.h"
 #include "common/job/builtins.h"
 #include "server/backend/compiler_input.h"
@@ -147,7 +148,12 @@ TEST_F(CudaCompiler, CompilesAllOfGpucmpsOwnKernels) {
       Parse<v1::Device>("compute_units: 20 memory_bytes: 4000000000 l2_bytes: 1000000");
   for (const std::string& name : BuiltinNames()) {
     const v1::Plan plan = PlanJob(LoadBuiltin(name).value(), {}, {}, gpu).value();
-    EXPECT_EQ(ErrorOf(Compile(plan.variants(0).program())), "OK") << name;
+    v1::ProgramSource program = plan.variants(0).program();
+    // Only a worker writes headers to files.
+    absl::StrReplaceAll(
+        {{R"(#include "../common/portable.h")", program.headers().files(0).content()}},
+        program.mutable_source()->mutable_content());
+    EXPECT_EQ(ErrorOf(Compile(program)), "OK") << name;
   }
 }
 
