@@ -178,6 +178,7 @@ void Collector::ShowCount() {
 void Collector::ShowFailures() {
   const auto show = [&](const auto& failures, const char* before) {
     std::vector<const v1::Failure*> all;
+    all.reserve(failures.size());
     for (const v1::Failure& failure : failures) all.push_back(&failure);
     const std::vector<std::string> lines = FoldFailures(all, farm(), work_.points.size());
     for (const std::string& line : lines | std::views::take(kMostFailureLines)) Note(before + line);

@@ -100,8 +100,10 @@ absl::StatusOr<Exit> RunCommand(const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);
   ASSIGN_OR_RETURN(Collector::Settings settings, OpenFiles(options, work, logs));
   Collector collector(work, std::move(settings));
-  if (logs)
-    RETURN_IF_ERROR(collector.OpenLog(options.output, BeginningOf(options, work), options.go_on));
+  // A run that was killed before its first result has left no file.
+  std::error_code ignored;
+  const bool go_on = options.go_on && std::filesystem::exists(options.output, ignored);
+  if (logs) RETURN_IF_ERROR(collector.OpenLog(options.output, BeginningOf(options, work), go_on));
   (options.spread ? RunSpread : RunEverywhere)(work, collector);
   if (const std::vector<size_t> suspects = collector.gathered().Suspects();
       !suspects.empty() && !Abandoned()) {

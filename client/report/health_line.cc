@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -63,10 +64,19 @@ void Judge(const DeviceCheck& check, const FleetDevice& device, bool has_baselin
                                                      : check.not_compared[0]);
 }
 
+using Devices = std::map<std::string, std::set<std::string>>;
+
+Devices GpusByHost(const FleetTable& table) {
+  Devices gpus;
+  for (const FleetDevice& device : table.devices()) {
+    if (!table.platforms()[device.platform].cpu) gpus[device.host].insert(device.key);
+  }
+  return gpus;
+}
+
 std::string Line(const std::string& host, const Health& health, const std::string& if_sound) {
   constexpr std::array kWords = {"BAD", "UNKNOWN", "BUSY", "OK"};
-  std::vector<std::string> reasons;
-  for (const auto& [state, why] : health.reasons) reasons.push_back(why);
+  std::vector reasons(std::from_range, health.reasons | std::views::values);
   if (reasons.empty())
     reasons.push_back(absl::StrCat(Plural(static_cast<double>(health.devices.size()), "device"),
                                    if_sound, health.by_model ? " of the model" : ""));
@@ -90,11 +100,7 @@ HealthLines RenderHealth(const Gathered& fresh, const std::vector<DeviceCheck>& 
         failure.obstacle() == v1::Failure::BUSY || failure.obstacle() == v1::Failure::DRAINED;
     hosts[failure.host()].Note(taken ? State::kBusy : State::kUnknown, failure.message());
   }
-  std::map<std::string, std::set<std::string>> before;
-  for (const FleetDevice& device : baseline != nullptr && whole ? std::span(baseline->devices())
-                                                                : std::span<const FleetDevice>()) {
-    if (!baseline->platforms()[device.platform].cpu) before[device.host].insert(device.key);
-  }
+  Devices before = baseline != nullptr && whole ? GpusByHost(*baseline) : Devices();
   HealthLines lines;
   FoldedHosts folded;
   for (auto& [host, health] : hosts) {

@@ -63,8 +63,8 @@ class Pool {
   void Return(std::optional<Ticket> ticket) {
     const std::scoped_lock lock(mutex_);
     --out_;
-    if (ticket) waiting_.push_front(*std::move(ticket));
     if (ticket || out_ == 0) changed_.notify_all();
+    if (ticket) waiting_.push_front(*std::move(ticket));
     // Hosts that hang must not keep a finished run from ending.
     if (out_ == 0 && waiting_.empty()) AbandonCalls();
   }

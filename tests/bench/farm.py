@@ -77,7 +77,8 @@ class Farm(Bench):
             twice = Counter((r["host"], r["params"]["n"]) for r in run["results"]).most_common(1)
             self.row(
                 f"32 daemons {'spread' if way else 'each'}",
-                f"{len(run['results'])} results and {len(run['failures'])} failures of 384, {seconds:.0f} s",
+                f"{len(run['results'])} results and {len(run['failures'])} failures of 384, "
+                f"{seconds:.0f} s",
                 tally(run, "n") == dict.fromkeys(range(1, points + 1), 384 // points)
                 and twice[0][1] == 1,
             )
@@ -99,7 +100,7 @@ class Farm(Bench):
         pages = [("report", files[0], "-o", self.folder / f"a.{kind}") for kind in ("html", "md")]
         for command in (("diff", *files), *pages):
             status, seconds, _, mib = weighed(self.user, *command)
-            what = f"{command[0]} to {Path(command[-1]).suffix}" if "-o" in command else "diff"
+            what = f"report as {str(command[-1])[-4:]}" if "-o" in command else "diff"
             self.row(what, f"{seconds:.1f} s, {mib:.0f} MiB", status == 0 and seconds <= 5)
 
     def spread(self) -> None:

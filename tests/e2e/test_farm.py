@@ -45,7 +45,8 @@ def test_equal_answers_are_folded(newcomer, nodes):
         assert (done.status, done.out.count("node")) == (0, 1), done.out
         assert done.out.startswith("node[1-3]")
     nodes[1].client.gpucmp("drain")
-    assert [part.split(", ")[0] for part in user.gpucmp("status").out.split("\n") if "node" in part] == ["node[1,3]", "node2"]  # fmt: skip
+    headings = [line for line in user.gpucmp("status").out.splitlines() if "node" in line]
+    assert [line.split(", ")[0] for line in headings] == ["node[1,3]", "node2"]
     assert user.gpucmp("resume").out == f"Resumed unix:{newcomer.folder}/[0-2].sock.\n"
 
 
@@ -53,7 +54,7 @@ def test_a_dead_and_a_drained_host_cost_only_their_own_measurements(newcomer, no
     nodes[0].stop()
     nodes[1].client.gpucmp("drain")
     args = ("run", "copy", "--sweep", "n=1,2,3", *QUICKLY, "-o", tmp_path / "a.run")
-    done = on(newcomer, nodes).gpucmp(*args)
+    done = on(newcomer, nodes).gpucmp(*args, "--continue")
     assert done.status == 3
     assert done.err.count("drained") == done.err.count("is gpucmpd listening") == 1
     run = saved(newcomer, tmp_path / "a.run")
