@@ -10,6 +10,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/synchronization/mutex.h"
 #include "client/farm/interrupt.h"
 #include "client/farm/private_daemon.h"
 #include "client/farm/relay.h"
@@ -78,6 +79,8 @@ Daemon::Daemon(Route route) : route_(std::move(route)) {
   std::call_once(once, [] {
     // What gRPC would log also comes back as a call's status.
     gpr_set_log_function([](gpr_log_func_args* /*entry*/) {});
+    // Debian's Abseil checks the order of all of gRPC's locks, under one lock of its own.
+    absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
     // Never undone, or gRPC would shut down and start again between calls.
     grpc_init();
   });
@@ -168,10 +171,11 @@ absl::Status Daemon::Benchmark(const v1::BenchmarkRequest& request,
   const auto make = [&](Stub& stub, grpc::ClientContext& context) {
     const auto reader = stub.Benchmark(&context, request);
     bool wanted = true;
+    std::vector<char> block(64 << 10);
     // What is already on its way when the call is cancelled is still taken.
     while (true) {
       // A result has hundreds of small parts.
-      google::protobuf::Arena arena;
+      google::protobuf::Arena arena(block.data(), block.size());
       auto& event = *google::protobuf::Arena::CreateMessage<v1::BenchmarkResponse>(&arena);
       if (!reader->Read(&event)) break;
       answered = true;

@@ -41,7 +41,9 @@ std::string WithoutSamples(std::string_view bytes, std::span<const int> way) {
                               static_cast<int>(bytes.size()));
   std::string kept;
   size_t copied = 0;
-  for (size_t start = 0; const uint32_t tag = stream.ReadTag(); start = stream.CurrentPosition()) {
+  for (size_t start = 0;; start = stream.CurrentPosition()) {
+    const uint32_t tag = stream.ReadTag();
+    if (tag == 0) break;
     const int field = WireFormat::GetTagFieldNumber(tag);
     const size_t after_tag = stream.CurrentPosition();
     const bool wanted = way.empty() ? field == v1::VariantResult::kBlocksFieldNumber ||
@@ -165,13 +167,12 @@ class Scanner {
       const bool sized = stream.ReadVarintSizeAsInt(&number);
       if (sized && tag == kFormatTag) {
         RETURN_IF_ERROR(CheckFormat(number));
-      } else if (sized && (tag % 8 != kSizedField || number > limits::kResponseBytes)) {
-        return Damaged();
-      } else if (!sized || !stream.ReadString(&bytes, number)) {
-        return options_.drops_cut_tail && file.GetErrno() == 0 ? absl::OkStatus() : Damaged();
-      } else if (!Take(static_cast<int>(tag / 8), bytes)) {
-        return Damaged();
+        continue;
       }
+      if (sized && (tag % 8 != kSizedField || number > limits::kResponseBytes)) return Damaged();
+      if (!sized || !stream.ReadString(&bytes, number))
+        return options_.drops_cut_tail && file.GetErrno() == 0 ? absl::OkStatus() : Damaged();
+      if (!Take(static_cast<int>(tag / 8), bytes)) return Damaged();
     }
   }
 

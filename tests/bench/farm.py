@@ -100,7 +100,7 @@ class Farm(Bench):
         pages = [("report", files[0], "-o", self.folder / f"a.{kind}") for kind in ("html", "md")]
         for command in (("diff", *files), *pages):
             status, seconds, _, mib = weighed(self.user, *command)
-            what = f"report as {str(command[-1])[-4:]}" if "-o" in command else "diff"
+            what = f"report as {str(command[-1]).split('.')[-1]}" if "-o" in command else "diff"
             self.row(what, f"{seconds:.1f} s, {mib:.0f} MiB", status == 0 and seconds <= 5)
 
     def spread(self) -> None:

@@ -12,6 +12,7 @@
 #include <set>
 
 #include "absl/strings/str_format.h"
+#include "absl/synchronization/mutex.h"
 #include "absl/time/clock.h"
 #include "client/store/saved_run.h"
 #include "common/files.h"
@@ -162,6 +163,7 @@ int Main(int argc, char** argv) {
                                     {"--stumbles", &script.stumbles}})
     app.add_option(name, *hosts);
   CLI11_PARSE(app, argc, argv);
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
   limit.rlim_cur = limit.rlim_max;
