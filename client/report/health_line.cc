@@ -1,10 +1,13 @@
 #include "client/report/health_line.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <map>
 #include <ranges>
 #include <set>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
@@ -64,6 +67,26 @@ void Judge(const DeviceCheck& check, const FleetDevice& device, bool has_baselin
                                                      : check.not_compared[0]);
 }
 
+// Devices that fail alike are named together, and without advice on options that only run has.
+void NoteFailures(const v1::Run& run, std::map<std::string, Health>& hosts) {
+  std::map<std::tuple<std::string, State, std::string>, std::set<std::string>> alike;
+  for (const v1::Failure& failure : run.failures()) {
+    const bool taken =
+        failure.obstacle() == v1::Failure::BUSY || failure.obstacle() == v1::Failure::DRAINED;
+    std::string why = failure.message();
+    std::string index;
+    RE2::FullMatch(failure.message(), R"((?s).*?, device (\d+) \(.*?\): (.*))", &index, &why);
+    RE2::GlobalReplace(&why, R"(^busy for \w+: | \(--anyway.*|; --wait.*)", "");
+    alike[{failure.host(), taken ? State::kBusy : State::kUnknown, why}].insert(index);
+  }
+  for (const auto& [key, indices] : alike) {
+    const auto& [host, state, why] = key;
+    hosts[host].Note(state, indices.contains("")
+                                ? why
+                                : absl::StrCat("device ", absl::StrJoin(indices, ","), ": ", why));
+  }
+}
+
 using Devices = std::map<std::string, std::set<std::string>>;
 
 Devices GpusByHost(const FleetTable& table) {
@@ -95,11 +118,7 @@ HealthLines RenderHealth(const Gathered& fresh, const std::vector<DeviceCheck>& 
         *std::ranges::find(fresh.table().devices(), check.key, &FleetDevice::key);
     Judge(check, device, baseline != nullptr, hosts[device.host]);
   }
-  for (const v1::Failure& failure : fresh.run().failures()) {
-    const bool taken =
-        failure.obstacle() == v1::Failure::BUSY || failure.obstacle() == v1::Failure::DRAINED;
-    hosts[failure.host()].Note(taken ? State::kBusy : State::kUnknown, failure.message());
-  }
+  NoteFailures(fresh.run(), hosts);
   Devices before = baseline != nullptr && whole ? GpusByHost(*baseline) : Devices();
   HealthLines lines;
   FoldedHosts folded;

@@ -194,8 +194,7 @@ def test_check_tells_a_bad_gpu_from_a_busy_one(lab, tmp_path):
     assert check(1, 1) == (3, ["UNKNOWN gpu0000: it has 1 of the baseline's 2 GPUs"])
     assert check(1, 2, "--slow", 0, args=(*baseline, "--threshold", "20%"))[0] == 0
     assert check(1, 2, "--slow", 0, args=())[1][0].endswith("speed is not judged")
-    status, lines = check(1, 2, "--busy", 0)
-    assert (status, [line[:13] for line in lines]) == (3, ["BUSY gpu0000:"])
+    assert check(1, 2, "--busy", 0) == (3, ["BUSY gpu0000: device 0,1: busy"])
     # The last two are not in the baseline.
     status, lines = check(6, 2, "--slow", 1, 5, "--stumbles", 2)
     assert status == 1
