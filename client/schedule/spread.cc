@@ -119,18 +119,19 @@ class Lane {
       const bool last = since_free.Seconds() >= wait_s;
       const std::optional<v1::Failure> failure = Try(ticket, last);
       pool_.Return(std::move(ticket));
-      if (!failure) {
-        since_free.Lap();
-      } else if (failure->obstacle() == v1::Failure::BUSY
-                     ? last || Abandoned(kBusyPause)
-                     : failure->obstacle() != v1::Failure::UNREACHABLE || !host_.Revive()) {
-        return failure;
-      }
+      if (!failure) since_free.Lap();
+      if (failure && !GoesOnAfter(*failure, last)) return failure;
     }
     return std::nullopt;
   }
 
  private:
+  // It may wait before it answers.
+  bool GoesOnAfter(const v1::Failure& failure, bool last) const {
+    if (failure.obstacle() == v1::Failure::BUSY) return !last && !Abandoned(kBusyPause);
+    return failure.obstacle() == v1::Failure::UNREACHABLE && host_.Revive();
+  }
+
   // Resets the ticket if that is settled. Returns a failure that is the device's, not the task's.
   std::optional<v1::Failure> Try(std::optional<Ticket>& ticket, bool queues) {
     const size_t task = ticket.value().task;

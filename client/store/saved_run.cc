@@ -248,16 +248,4 @@ absl::StatusOr<SavedRun> ScanRun(const std::string& path, OnResult on_result,
   return Scanner(path, on_result, options).Scan();
 }
 
-absl::StatusOr<v1::Run> ReadRun(const std::string& path) {
-  v1::Run run;
-  run.set_format(kRunFormat);
-  ASSIGN_OR_RETURN(const SavedRun saved,
-                   ScanRun(path, [&](const v1::Result& result, uint32_t, bool repeat) {
-                     *(repeat ? run.add_repeats() : run.add_results()) = result;
-                   }));
-  run.mutable_failures()->Assign(saved.failures.begin(), saved.failures.end());
-  run.mutable_sweeps()->Assign(saved.sweeps.begin(), saved.sweeps.end());
-  return run;
-}
-
 }  // namespace gpucmp

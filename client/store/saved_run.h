@@ -37,7 +37,4 @@ struct ScanOptions {
 absl::StatusOr<SavedRun> ScanRun(const std::string& path, OnResult on_result,
                                  const ScanOptions& options = {});
 
-// All of it at once.
-absl::StatusOr<v1::Run> ReadRun(const std::string& path);
-
 }  // namespace gpucmp

@@ -6,6 +6,7 @@
 #include "server/daemon/unknown_fields.h"
 #include "tests/matchers.h"
 #include "tests/temporary_folder.h"
+#include "tests/whole_run.h"
 
 namespace gpucmp {
 namespace {

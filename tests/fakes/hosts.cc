@@ -18,6 +18,7 @@
 #include "common/files.h"
 #include "common/hash.h"
 #include "gpucmp/v1/service.grpc.pb.h"
+#include "tests/whole_run.h"
 
 namespace gpucmp {
 namespace {
