@@ -6,6 +6,7 @@
 #include "client/commands/commands.h"
 #include "client/farm/interrupt.h"
 #include "client/report/console.h"
+#include "common/manual.h"
 #include "common/version.h"
 
 namespace gpucmp {
@@ -30,13 +31,33 @@ auto OptionsOf(CLI::App& command) {
 void AddTargets(CLI::App& command, Targets& targets) {
   const auto add = OptionsOf(command);
   add("--on", targets.on, "TARGETS",
-      "Daemons instead of your private one: unix:PATH, gpu[01-16]:7451, ssh://me@gpu[1-4], @FILE, "
-      "or a group or label of ~/.config/gpucmp/hosts.toml; may be repeated");
+      "Daemons instead of your private one: unix:PATH, gpu[01-16]:7451, ssh://me@gpu[1-4], "
+      "slurm://PARTITION[/NODES], k8s://NAMESPACE[/NODES], @FILE, or a group or label of "
+      "~/.config/gpucmp/hosts.toml; may be repeated");
   add("--label", targets.labels, "NAME", "Only those with this label; may be repeated");
   add("--tls-cert", targets.tls.certificate, "FILE",
       "Your certificate (~/.config/gpucmp/cert.pem)");
   add("--tls-key", targets.tls.key, "FILE", "Its private key (key.pem beside it)");
   add("--tls-ca", targets.tls.authority, "FILE", "The hosts' CA (ca.pem beside it)");
+  targets.slurm.show_waiting = ShowWaiting;
+  add("--nodes", targets.slurm.nodes, "N", "So many nodes of Slurm's choice, instead of all")
+      ->check(CLI::Range(1, 65536))
+      ->group("Slurm");
+  const auto pass_on = [&](const std::string& name, const std::string& prefix, const char* type,
+                           const char* help) {
+    const auto keep = [&targets, prefix](const std::vector<std::string>& values) {
+      for (const std::string& value : values) targets.slurm.srun.push_back(prefix + value);
+    };
+    return command.add_option_function<std::vector<std::string>>(name, keep, help)
+        ->type_name(type)
+        ->allow_extra_args(false)
+        ->group("Slurm");
+  };
+  pass_on("--gres", "--gres=", "GRES", "What each job asks for, as in gpu:h100:1");
+  pass_on("--constraint", "--constraint=", "FEATURES", "Only nodes with these features");
+  pass_on("--account", "--account=", "NAME", "The account to charge");
+  pass_on("--time", "--time=", "LIMIT", "Each job's time limit, as Slurm writes it");
+  pass_on("--srun", "", "OPTION", "Any other, as in --srun=--mem=16G; may be repeated");
 }
 
 void AddCertsOptions(CLI::App& certs, CertsOptions& options) {
@@ -168,9 +189,13 @@ int Main(int argc, char** argv) {
   }
   for (CLI::App* command : {run, explain, list, devices, status})
     command->add_flag("--json", options.json, "Print JSON");
-  for (CLI::App* command : {drain, resume})
-    OptionsOf (*command)("--device", options.device, "SEL",
-                         "An index, a UUID or part of a name; all by default");
+  for (CLI::App* command : {drain, resume}) {
+    const auto option = OptionsOf(*command);
+    option("--device", options.device, "SEL", "An index, a UUID or part of a name; all by default");
+    option("--for", options.reason, "NAME",
+           "Names one of several drains, each with its own resume");
+  }
+  AddManual(app, 1, "gpucmpd(8)");
   for (CLI::App* command :
        {run, explain, init, check, list, devices, doctor, status, drain, resume})
     AddTargets(*command, options.targets);

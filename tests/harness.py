@@ -16,6 +16,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent.parent
 JOBS = ROOT / "tests" / "jobs"
 BIN = Path(os.environ.get("GPUCMP_BIN", ROOT / "build" / "bin")).resolve()
+TOOLS = ROOT / ".tools" / "bin"
 HAS_GPU = os.path.exists("/dev/nvidiactl")
 STRANGER = 64123  # A uid and a gid that nobody has.
 
@@ -57,6 +58,7 @@ class User:
         self.folder = folder
         self.sockets = folder / "gpucmp"
         self.program = BIN / "gpucmp"
+        self.prefix: tuple[object, ...] = ()
         self.suffix: tuple[object, ...] = ()
         self.options: dict[str, Any] = {}
         self.env = {**os.environ, "XDG_RUNTIME_DIR": str(folder), "HOME": str(home), **variables}
@@ -74,7 +76,7 @@ class User:
 
     def start(self, *args: object, **options: Any) -> subprocess.Popen[str]:
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **self.options, **options}
-        command = [str(word) for word in (self.program, *args, *self.suffix)]
+        command = [str(word) for word in (*self.prefix, self.program, *args, *self.suffix)]
         return subprocess.Popen(command, env=self.env, encoding="utf-8", **options)
 
     @contextmanager
@@ -161,3 +163,9 @@ def source(job: Path, extension: str) -> str:
     """The lines that name the job's kernel in one API. A built-in has one source for both."""
     file = next(job.parent.glob("*." + extension), job.parent / "kernel.cl")
     return f'source = "{file}"\napi = "{"cuda" if extension == "cu" else "opencl"}"'
+
+
+def documented(page: str, start: str) -> str:
+    """The command in a page of the manual that starts so."""
+    lines = (ROOT / "docs" / page).read_text().replace("\\\n", "").splitlines()
+    return next(line for line in lines if line.startswith(start))

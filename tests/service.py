@@ -2,11 +2,24 @@
 
 import socket
 import subprocess
+import urllib.request
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from tests.harness import BIN, User, children, wait_until
+
+
+def free_address() -> str:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return f"127.0.0.1:{free.getsockname()[1]}"
+
+
+def fetch(address: str, path: str) -> str:
+    """By HTTP, past any proxy."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with opener.open(f"http://{address}{path}") as response:
+        return str(response.read().decode())
 
 
 class Service:
@@ -52,8 +65,7 @@ class Lab:
             "certs", folder, "--host", "localhost,127.0.0.1", *(f"--user={name}" for name in users)
         )
         assert issued.status == 0, issued.err
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.address = f"127.0.0.1:{free.getsockname()[1]}"
+        self.address = free_address()
 
     def flags(self) -> list[object]:
         """For gpucmpd."""

@@ -40,6 +40,7 @@ struct Options {
   bool spread = false;
   bool go_on = false;
   std::string device;
+  std::string reason;
   std::string min_memory;
   std::string baseline;
   std::string cache;

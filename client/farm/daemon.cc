@@ -62,6 +62,13 @@ absl::StatusOr<Descriptor> ConnectAt(const Address& address) {
 
 bool UsesTls(const Route& route) { return route.credentials != nullptr; }
 
+std::string Broken(const Route& route, const std::string& detail) {
+  if (route.queued) return route.host + ": its Slurm job has ended or hangs; sacct says why";
+  return absl::StrCat(route.host, route.is_private() ? "" : ": ",
+                      "the daemon went away or hangs, or the connection to it broke (", detail,
+                      ")");
+}
+
 }  // namespace
 
 struct Daemon::Connection {
@@ -95,6 +102,8 @@ bool Daemon::is_private() const {
 absl::StatusOr<std::shared_ptr<Daemon::Connection>> Daemon::Connect() const {
   const std::scoped_lock lock(mutex_);
   if (connection_ != nullptr) return connection_;
+  // Another would undo a scancel, or get round the time limit.
+  if (route_.queued && has_connected_) return absl::FailedPreconditionError(Broken(route_, ""));
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(limits::kResponseBytes);
   // A daemon that hangs, or whose host vanishes, closes nothing.
@@ -108,8 +117,8 @@ absl::StatusOr<std::shared_ptr<Daemon::Connection>> Daemon::Connect() const {
   if (UsesTls(route_)) {
     channel = OpenTls(route_, arguments);
   } else {
-    if (!route_.command.empty()) {
-      ASSIGN_OR_RETURN(connection->relay, Relay::Start(route_.command, route_.host));
+    if (route_.start_relay) {
+      ASSIGN_OR_RETURN(connection->relay, route_.start_relay());
     }
     ASSIGN_OR_RETURN(Descriptor socket, connection->relay != nullptr
                                             ? connection->relay->TakeSocket()
@@ -122,6 +131,7 @@ absl::StatusOr<std::shared_ptr<Daemon::Connection>> Daemon::Connect() const {
   // The first channel is never destroyed. With the last one gRPC would join a thread for each core.
   [[maybe_unused]] static const auto* const first = new std::shared_ptr<grpc::Channel>(channel);
   connection->stub = std::make_unique<Stub>(channel);
+  has_connected_ = true;
   return connection_ = connection;
 }
 
@@ -140,10 +150,7 @@ absl::Status Daemon::InvokeOnce(const Call& call) const {
   if (const std::scoped_lock lock(mutex_); connection_ == connection) connection_.reset();
   if (route_.address && UsesTls(route_) && !call.answered)
     RETURN_IF_ERROR(TryHandshake(*route_.address, *route_.credentials));
-  return absl::AbortedError(
-      absl::StrCat(route_.host, route_.is_private() ? "" : ": ",
-                   "the daemon went away or hangs, or the connection to it broke (",
-                   status.error_message(), ")"));
+  return absl::AbortedError(Broken(route_, status.error_message()));
 }
 
 // A private daemon can end for idleness just as it is called; the next connection starts another.
@@ -219,16 +226,19 @@ absl::StatusOr<v1::GetStatusResponse> Daemon::GetStatus() const {
   return Ask<v1::GetStatusResponse>(&Stub::GetStatus, v1::GetStatusRequest());
 }
 
-absl::Status Daemon::Drain(const std::string& device) const {
+absl::Status Daemon::Drain(const std::string& device, const std::string& reason) const {
   v1::DrainRequest request;
   request.set_device(device);
+  request.set_reason(reason);
   return Ask<v1::DrainResponse>(&Stub::Drain, request, /*bounded=*/false).status();
 }
 
-absl::Status Daemon::Resume(const std::string& device) const {
+absl::StatusOr<v1::ResumeResponse> Daemon::Resume(const std::string& device,
+                                                  const std::string& reason) const {
   v1::ResumeRequest request;
   request.set_device(device);
-  return Ask<v1::ResumeResponse>(&Stub::Resume, request).status();
+  request.set_reason(reason);
+  return Ask<v1::ResumeResponse>(&Stub::Resume, request);
 }
 
 absl::Status Daemon::StopPrivate(const std::string& socket_path) {

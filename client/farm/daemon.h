@@ -40,8 +40,9 @@ class Daemon {
   absl::StatusOr<v1::ListJobsResponse> ListJobs() const;
   absl::StatusOr<v1::ListDevicesResponse> ListDevices() const;
   absl::StatusOr<v1::GetStatusResponse> GetStatus() const;
-  absl::Status Drain(const std::string& device) const;
-  absl::Status Resume(const std::string& device) const;
+  absl::Status Drain(const std::string& device, const std::string& reason) const;
+  absl::StatusOr<v1::ResumeResponse> Resume(const std::string& device,
+                                            const std::string& reason) const;
 
  private:
   struct Call;
@@ -55,6 +56,7 @@ class Daemon {
   const Route route_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<Connection> connection_;
+  mutable bool has_connected_ = false;
 };
 
 }  // namespace gpucmp

@@ -14,6 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "client/farm/interrupt.h"
+#include "client/farm/slurm.h"
 #include "common/environment.h"
 #include "common/files.h"
 #include "common/hash.h"
@@ -48,7 +49,7 @@ std::string SocketName() {
   const std::string key =
       absl::StrJoin({FileIdentity(DaemonProgram()), FileIdentity(WorkerProgram()),
                      absl::StrJoin(DaemonEnvironment(), "\n", absl::PairFormatter("=")), cgroup,
-                     Getenv("SLURM_JOB_ID"), Getenv("SLURM_STEP_ID")},
+                     Getenv("SLURM_JOB_ID"), Getenv("SLURM_STEP_ID"), absl::StrCat(SlurmTask())},
                     "\n");
   return HashName(key).substr(0, 12) + ".sock";
 }
@@ -59,11 +60,15 @@ absl::StatusOr<Descriptor> StartAndConnect(const std::string& path) {
   RETURN_IF_ERROR(ParseSeconds(idle_time, "GPUCMP_IDLE_TIME").status());
   // The daemon must not hold this process's streams open, or a pipeline would wait for it.
   const Descriptor log(memfd_create("gpucmpd-log", MFD_CLOEXEC));
-  ASSIGN_OR_RETURN(const pid_t pid,
-                   Spawn({DaemonProgram(), "--listen", "unix:" + path, "--idle-time", idle_time,
-                          "--release-after", idle_time, "--role",
-                          Getenv("SLURM_JOB_ID").empty() ? "private" : "allocated"},
-                         DaemonEnvironment(), {-1, -1, log.get()}));
+  std::vector<std::string> command = {
+      DaemonProgram(), "--listen=unix:" + path, "--idle-time=" + idle_time,
+      "--release-after=" + idle_time,
+      Getenv("SLURM_JOB_ID").empty() ? "--role=private" : "--role=allocated"};
+  // Without cgroups, Slurm would lose track of a daemon in a session of its own.
+  command.push_back(absl::StrCat("--ends-with=", SlurmTask()));
+  if (const std::string node = Getenv("SLURMD_NODENAME"); !node.empty())
+    command.push_back("--name=" + node);
+  ASSIGN_OR_RETURN(const pid_t pid, Spawn(command, DaemonEnvironment(), {-1, -1, log.get()}));
   // This lasts a few milliseconds, unless a stopped daemon is still finishing a job.
   while (!Abandoned()) {
     if (absl::StatusOr<Descriptor> socket = ConnectUnix(path); socket.ok()) return socket;

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,23 +20,30 @@ absl::Status ServeRelay();
 // The near end. The command is ended with it.
 class Relay {
  public:
-  // Returns once the far end has answered. Unavailable has what the command said.
-  static absl::StatusOr<std::unique_ptr<Relay>> Start(const std::vector<std::string>& command,
-                                                      const std::string& host);
+  // Returns once the far end has answered. An error has what the command said, and the `remedy` if
+  // that is that something was not found. With `while_queued`, which is called each second, the
+  // command is a job that may wait for any time, and does not outlive even a killed client.
+  static absl::StatusOr<std::unique_ptr<Relay>> Start(
+      const std::vector<std::string>& command, const std::string& host, const char* remedy,
+      const std::function<void()>& while_queued = nullptr);
   Relay(const Relay&) = delete;
   Relay& operator=(const Relay&) = delete;
   ~Relay();
 
   Descriptor TakeSocket() { return std::move(socket_); }
   bool reaches_private() const { return reaches_private_; }
+  // The far end's name in Slurm; empty outside a job.
+  const std::string& node() const { return node_; }
 
  private:
   Relay(pid_t pid, Descriptor socket) : pid_(pid), socket_(std::move(socket)) {}
-  absl::Status AwaitGreeting();
+  absl::Status AwaitGreeting(const std::function<void()>& while_queued);
 
   pid_t pid_;
   Descriptor socket_;
+  Descriptor job_input_;  // A copy of the socket, by which a job is asked to end.
   bool reaches_private_ = false;
+  std::string node_;
 };
 
 }  // namespace gpucmp

@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "client/farm/groups.h"
+#include "client/farm/kubernetes.h"
 #include "client/farm/tls.h"
 #include "common/host_list.h"
 #include "common/list_file.h"
@@ -33,13 +34,17 @@ absl::StatusOr<Route> BySsh(const std::string& place, const std::string& program
                                       " is not ssh://[USER@]HOST[:PORT][/PATH]");
   if (route.host.starts_with('[')) route.host = route.host.substr(1, route.host.size() - 2);
   // A terminal would change the bytes.
-  route.command = {"ssh", "-T"};
-  if (!user.empty()) route.command.insert(route.command.end(), {"-l", user});
-  if (!port.empty()) route.command.insert(route.command.end(), {"-p", port});
+  std::vector<std::string> command = {"ssh", "-T"};
+  if (!user.empty()) command.insert(command.end(), {"-l", user});
+  if (!port.empty()) command.insert(command.end(), {"-p", port});
   const std::string remote = program.empty()              ? "gpucmp"
                              : program.starts_with("/~/") ? "~/" + QuoteForShell(program.substr(3))
                                                           : QuoteForShell(program);
-  route.command.insert(route.command.end(), {"--", route.host, remote + " relay"});
+  command.insert(command.end(), {"--", route.host, remote + " relay"});
+  route.start_relay = [command, host = route.host] {
+    return Relay::Start(command, host,
+                        "put gpucmp on the path there, or write its path after the host");
+  };
   return route;
 }
 
@@ -89,7 +94,9 @@ class Resolver {
     return absl::OkStatus();
   }
 
-  static absl::StatusOr<std::vector<Route>> Expand(const std::string& target) {
+  absl::StatusOr<std::vector<Route>> Expand(const std::string& target) const {
+    if (target.starts_with("slurm://")) return SlurmRoutes(target, targets_.slurm);
+    if (target.starts_with("k8s://")) return KubernetesRoutes(target);
     std::string list = target;
     std::string program;
     const bool ssh = RE2::FullMatch(target, "ssh://([^/]+)(/.+)?/?", &list, &program);
@@ -154,15 +161,21 @@ class Resolver {
 }  // namespace
 
 absl::StatusOr<std::vector<Route>> ResolveTargets(const Targets& targets) {
-  if (targets.on.empty()) {
-    if (!targets.labels.empty())
-      return absl::InvalidArgumentError("--label chooses among the hosts of --on");
-    std::vector<Route> routes(1);
+  std::vector<Route> routes(1);
+  if (!targets.on.empty()) {
+    ASSIGN_OR_RETURN(std::vector<Group> groups, LoadGroups());
+    ASSIGN_OR_RETURN(routes, Resolver(targets, std::move(groups)).Resolve());
+  } else if (!targets.labels.empty()) {
+    return absl::InvalidArgumentError("--label chooses among the hosts of --on");
+  } else if (std::optional<Route> step = RouteIntoAllocation(targets.slurm)) {
+    routes[0] = *std::move(step);
+  } else {
     routes[0].name = "your private daemon";
-    return routes;
   }
-  ASSIGN_OR_RETURN(std::vector<Group> groups, LoadGroups());
-  return Resolver(targets, std::move(groups)).Resolve();
+  const bool for_slurm = targets.slurm.nodes > 0 || !targets.slurm.srun.empty();
+  if (for_slurm && std::ranges::none_of(routes, &Route::queued))
+    return absl::InvalidArgumentError("Slurm's options need --on slurm://PARTITION");
+  return routes;
 }
 
 }  // namespace gpucmp

@@ -1,14 +1,12 @@
 // From what the command line says of daemons to a way of reaching each.
 #pragma once
 
-#include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "common/socket.h"
-#include "common/tls/credentials.h"
+#include "client/farm/route.h"
+#include "client/farm/slurm.h"
 
 namespace gpucmp {
 
@@ -16,20 +14,11 @@ struct Targets {
   std::vector<std::string> on;
   std::vector<std::string> labels;  // Each host must have all of them.
   TlsFiles tls;                     // Empty names have their defaults.
+  SlurmOptions slurm;
 };
 
-// How to reach one daemon. With neither an address nor a command it is the private one.
-struct Route {
-  bool is_private() const { return !address && command.empty(); }
-
-  std::string name;  // As the user could write it.
-  std::string host;  // The part of that which messages use.
-  std::optional<Address> address;
-  std::shared_ptr<const Credentials> credentials;  // For TCP.
-  std::vector<std::string> command;                // Its streams reach a `gpucmp relay`.
-};
-
-// Each once, in the order of their first mention. The private daemon if none is named.
+// Each once, in the order of their first mention. If none is named it is the private daemon: this
+// host's, or in the shell of salloc that of a node of the job.
 absl::StatusOr<std::vector<Route>> ResolveTargets(const Targets& targets);
 
 }  // namespace gpucmp

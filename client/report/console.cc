@@ -1,9 +1,11 @@
 #include "client/report/console.h"
 
-#include <optional>
-
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include <atomic>
+#include <mutex>
+#include <optional>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
@@ -34,7 +36,7 @@ void Note(absl::string_view message) {
 }
 
 void ShowProgress(absl::string_view text) {
-  static bool showing = false;
+  static std::atomic<bool> showing = false;
   if (!HasTerminal() || (text.empty() && !showing)) return;
   showing = !text.empty();
   // A line that wraps could not be erased.
@@ -47,7 +49,9 @@ void ShowProgress(absl::string_view text) {
 
 void ShowWaiting(absl::string_view text) {
   if (HasTerminal()) return ShowProgress(text);
+  static std::mutex mutex;
   static std::optional<Stopwatch> since;
+  const std::scoped_lock lock(mutex);
   if (since && since->Seconds() < 10) return;
   since.emplace();
   Note(text);

@@ -9,8 +9,9 @@ gpucmp_library(gpucmp_daemon
   PRIVATE gpucmp_sandbox gpucmp_tls)
 
 # The few files that include gRPC belong to the program, so the rest builds and is tested without it.
-gpucmp_program(gpucmpd bin gpucmp_daemon gpucmp_rpc CLI11::CLI11)
-target_sources(gpucmpd PRIVATE server.cc service.cc)
+gpucmp_program(gpucmpd bin gpucmp_daemon gpucmp_rpc CLI11::CLI11 PkgConfig::prometheus
+  PkgConfig::toml)
+target_sources(gpucmpd PRIVATE config_file.cc metrics.cc server.cc service.cc)
 if(NOT GPUCMP_TSAN)
   add_dependencies(gpucmpd gpucmp-worker)
 endif()

@@ -90,14 +90,20 @@ absl::StatusOr<std::optional<Credentials>> LoadTls(const TlsFiles& files, bool t
 }  // namespace
 
 absl::StatusOr<ServerOptions> Configure(const DaemonFlags& flags) {
+  if (flags.listen.empty()) return absl::InvalidArgumentError("--listen is required; see --help");
   ServerOptions options;
   options.host = ValidUtf8(flags.name);
   options.admins = flags.admins;
+  options.ends_with = flags.ends_with;
   for (const std::string& text : flags.listen) {
     ASSIGN_OR_RETURN(options.addresses.emplace_back(), ParseAddress(text));
   }
   const bool tcp = !std::ranges::all_of(options.addresses, &Address::is_unix);
   ASSIGN_OR_RETURN(options.tls, LoadTls(flags.tls, tcp));
+  if (!flags.metrics.empty()) {
+    ASSIGN_OR_RETURN(options.metrics, ParseAddress(flags.metrics));
+    if (options.metrics->is_unix()) return absl::InvalidArgumentError("--metrics takes HOST:PORT");
+  }
   if (!flags.group.empty()) {
     ASSIGN_OR_RETURN(options.group, FindGroup(flags.group));
   }

@@ -10,6 +10,7 @@ namespace gpucmp {
 // gpucmpd's command line, as typed.
 struct DaemonFlags {
   std::vector<std::string> listen;
+  std::string metrics;
   std::string name;
   std::string role;
   std::string group;
@@ -23,6 +24,7 @@ struct DaemonFlags {
   std::string job_memory;
   std::string worker_memory;
   std::string data_space;
+  pid_t ends_with = 0;
   int queue_length = Policy().queue_length;
 };
 

@@ -6,8 +6,11 @@
 #include <csignal>
 #include <iostream>
 
+#include "common/manual.h"
+#include "common/status_macros.h"
 #include "common/text.h"
 #include "common/version.h"
+#include "server/daemon/config_file.h"
 #include "server/daemon/configuration.h"
 
 namespace gpucmp {
@@ -17,6 +20,25 @@ std::string HostName() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
   return name.data();
+}
+
+absl::Status ApplyConfigFile(const std::string& path, CLI::App& app) {
+  std::vector<std::string> known;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_configurable() && !option->get_group().empty())
+      known.append_range(option->get_lnames());
+  }
+  ASSIGN_OR_RETURN(const auto settings, ReadConfigFile(path, known));
+  for (const auto& [name, setting] : settings) {
+    CLI::Option& option = *app.get_option("--" + name);
+    if (!option.empty() || setting.values.empty()) continue;
+    try {
+      option.add_result(setting.values)->run_callback();
+    } catch (const CLI::Error& error) {
+      return absl::InvalidArgumentError(setting.place + ": " + error.what());
+    }
+  }
+  return absl::OkStatus();
 }
 
 int Main(int argc, char** argv) {
@@ -33,8 +55,11 @@ int Main(int argc, char** argv) {
         ->check(not_empty)
         ->allow_extra_args(false);
   };
-  add("--listen", flags.listen, "ADDRESS", "unix:PATH, or HOST:PORT with TLS; may be repeated")
-      ->required();
+  add("--listen", flags.listen, "ADDRESS", "unix:PATH, or HOST:PORT with TLS; may be repeated");
+  std::string config;
+  add("--config", config, "FILE", "A TOML file with options that the command line lacks")
+      ->configurable(false);
+  add("--metrics", flags.metrics, "HOST:PORT", "Serve Prometheus's /metrics there, without TLS");
   add("--name", flags.name, "NAME", "The host's name in results");
   add("--group", flags.group, "GROUP", "Let this group use the Unix socket");
   add("--admin", flags.admins, "USER", "Who else may drain: a user, or cert:NAME; may be repeated");
@@ -53,13 +78,18 @@ int Main(int argc, char** argv) {
   app.add_flag("--allow-display", flags.allow_display, "Run users' source on a display's GPU");
   // For the client, which starts private daemons.
   add("--role", flags.role, "", "")->check(CLI::IsMember({"private", "allocated"}))->group("");
+  add("--ends-with", flags.ends_with, "", "")->group("");
+  AddManual(app, 8, "gpucmp(1), /etc/gpucmp/gpucmpd.toml");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  const absl::StatusOr<ServerOptions> options = Configure(flags);
-  const absl::Status status = options.ok() ? Serve(*options) : options.status();
+  const absl::Status status = [&] {
+    if (!config.empty()) RETURN_IF_ERROR(ApplyConfigFile(config, app));
+    ASSIGN_OR_RETURN(const ServerOptions options, Configure(flags));
+    return Serve(options);
+  }();
   if (status.ok()) return 0;
   std::cerr << "gpucmpd: " << Printable(status.message()) << "\n";
   return absl::IsInvalidArgument(status) ? 2 : 3;

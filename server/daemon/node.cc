@@ -10,6 +10,7 @@
 #include "common/hash.h"
 #include "common/job/builtins.h"
 #include "common/job/limits.h"
+#include "common/lack_of_memory.h"
 #include "common/status_macros.h"
 #include "common/stopwatch.h"
 #include "common/text.h"
@@ -22,6 +23,8 @@
 
 namespace gpucmp {
 namespace {
+
+constexpr size_t kLongestReason = 100;
 
 // What all results of one request have in common.
 v1::Result Record(const v1::Job& job, const std::string& known_job, const std::string& host,
@@ -109,7 +112,7 @@ absl::StatusOr<v1::Inventory> Node::Inventory(const Caller& caller) {
     if (runner != nullptr) continue;
     runner =
         std::make_unique<DeviceRunner>(device, survey.partitions.contains(device.uuid()), policy_);
-    runner->SetDrained(all_drained_);
+    for (const std::string& reason : all_drained_for_) runner->SetDrained(reason, true);
   }
   if (!inventory.devices().empty() && inventory.unusable_gpu().empty()) inventory_ = inventory;
   return inventory;
@@ -164,6 +167,10 @@ absl::Status Node::Benchmark(const v1::BenchmarkRequest& request, const Caller& 
   const auto run = [&](Order& order) {
     const v1::Device& device = order.plan.device();
     absl::StatusOr<v1::Result> result = RunnerOf(device).Run(order, caller);
+    // A sound device has room for the health check, unless another program holds its memory.
+    if (request.health_check() && result.ok() &&
+        std::ranges::any_of(result->variants(), LacksMemory))
+      result = absl::ResourceExhaustedError("too little of its memory is free");
     const std::scoped_lock lock(emitting);
     if (result.ok()) {
       const absl::Status sent = EmitOutputs(order, host_, caller, emit);
@@ -203,27 +210,32 @@ v1::GetStatusResponse Node::Status(const User& viewer) const {
   return status;
 }
 
-absl::StatusOr<std::vector<DeviceRunner*>> Node::SetDrained(const std::string& selector,
-                                                            bool drained, const Caller& caller) {
+absl::StatusOr<std::vector<DeviceRunner*>> Node::NoteDrain(const std::string& selector,
+                                                           const std::string& reason, bool drained,
+                                                           const Caller& caller) {
+  if (reason.size() > kLongestReason) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--for takes at most ", kLongestReason, " bytes"));
+  }
   // A host whose drivers are broken must be drained too, to mend them.
   const absl::StatusOr<v1::Inventory> inventory = Inventory(caller);
-  std::vector<DeviceRunner*> runners;
   if (selector.empty()) {
     mutex_.lock();
-    all_drained_ = drained;
+    all_drained_for_.erase(reason);
+    if (drained) all_drained_for_.insert(reason);
     mutex_.unlock();
-    runners = Runners();
-  } else {
-    RETURN_IF_ERROR(inventory.status());
-    ASSIGN_OR_RETURN(const auto devices, SelectDevices(*inventory, selector, false));
-    for (const v1::Device& device : devices) runners.push_back(&RunnerOf(device));
+    return Runners();
   }
-  for (DeviceRunner* runner : runners) runner->SetDrained(drained);
+  RETURN_IF_ERROR(inventory.status());
+  ASSIGN_OR_RETURN(const auto devices, SelectDevices(*inventory, selector, false));
+  std::vector<DeviceRunner*> runners;
+  for (const v1::Device& device : devices) runners.push_back(&RunnerOf(device));
   return runners;
 }
 
-absl::Status Node::Drain(const std::string& selector, const Caller& caller) {
-  ASSIGN_OR_RETURN(const auto runners, SetDrained(selector, true, caller));
+absl::Status Node::Drain(const v1::DrainRequest& request, const Caller& caller) {
+  ASSIGN_OR_RETURN(const auto runners, NoteDrain(request.device(), request.reason(), true, caller));
+  for (DeviceRunner* runner : runners) runner->SetDrained(request.reason(), true);
   if (const auto surveying = LockSurvey(caller); surveying.ok()) spares_.Keep(0);
   absl::Status status;
   for (DeviceRunner* runner : runners) {
@@ -241,8 +253,15 @@ absl::Status Node::Drain(const std::string& selector, const Caller& caller) {
   return status;
 }
 
-absl::Status Node::Resume(const std::string& selector, const Caller& caller) {
-  return SetDrained(selector, false, caller).status();
+absl::StatusOr<v1::ResumeResponse> Node::Resume(const v1::ResumeRequest& request,
+                                                const Caller& caller) {
+  ASSIGN_OR_RETURN(const auto runners,
+                   NoteDrain(request.device(), request.reason(), false, caller));
+  std::set<std::string> others;
+  for (DeviceRunner* runner : runners) others.merge(runner->SetDrained(request.reason(), false));
+  v1::ResumeResponse response;
+  response.mutable_reasons()->Add(others.begin(), others.end());
+  return response;
 }
 
 DeviceRunner& Node::RunnerOf(const v1::Device& device) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <thread>
 #include <vector>
@@ -35,19 +36,19 @@ class Node {
   // Of the devices found so far.
   v1::GetStatusResponse Status(const User& viewer) const;
 
-  // `selector` is as for a job, but empty means all. Drain() returns once the devices are free; if
-  // the caller leaves before that, they stay drained.
-  absl::Status Drain(const std::string& selector, const Caller& caller);
-  absl::Status Resume(const std::string& selector, const Caller& caller);
+  // Returns once the devices are free; if the caller leaves before that, they stay drained.
+  absl::Status Drain(const v1::DrainRequest& request, const Caller& caller);
+  absl::StatusOr<v1::ResumeResponse> Resume(const v1::ResumeRequest& request, const Caller& caller);
 
  private:
   absl::StatusOr<std::unique_lock<std::timed_mutex>> LockSurvey(const Caller& caller);
   std::string TenantFor(const User& user, bool submitted) const;
   absl::StatusOr<std::vector<Order>> Plan(const v1::BenchmarkRequest& request, const v1::Job& job,
                                           const Caller& caller);
-  // The devices whose state it has set.
-  absl::StatusOr<std::vector<DeviceRunner*>> SetDrained(const std::string& selector, bool drained,
-                                                        const Caller& caller);
+  // The devices that a drain or its end is for. One for all is remembered for those found later.
+  absl::StatusOr<std::vector<DeviceRunner*>> NoteDrain(const std::string& selector,
+                                                       const std::string& reason, bool drained,
+                                                       const Caller& caller);
   DeviceRunner& RunnerOf(const v1::Device& device);
   std::vector<DeviceRunner*> Runners() const;
   void Tidy();
@@ -62,7 +63,7 @@ class Node {
 
   mutable std::mutex mutex_;                                      // It guards the next two.
   std::map<std::string, std::unique_ptr<DeviceRunner>> runners_;  // By UUID; they stay for good.
-  bool all_drained_ = false;                                      // Also devices found later.
+  std::set<std::string> all_drained_for_;
 
   std::jthread housekeeping_;  // Last, so that it ends first.
 };

@@ -13,6 +13,7 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 
 #include <csignal>
 
@@ -117,6 +118,7 @@ absl::Status Serve(const ServerOptions& options) {
   }
   const Descriptor signals = WatchSignals();
   const Descriptor stop_event(eventfd(0, EFD_CLOEXEC));
+  const Descriptor companion(static_cast<int>(syscall(SYS_pidfd_open, options.ends_with, 0)));
   RaiseDescriptorLimit();
   RouteLibraryLogs();
   // Never undone: after a slow reader, gRPC's own shutdown waits ten seconds for its poller.
@@ -125,7 +127,11 @@ absl::Status Serve(const ServerOptions& options) {
   Connections connections;
   IdleClock idle;
   const bool audit = options.policy.role == Policy::Role::kService;
-  Service service({node, identities, connections, idle, stop_event.get(), audit});
+  std::unique_ptr<Metrics> metrics;
+  if (options.metrics) {
+    ASSIGN_OR_RETURN(metrics, Metrics::Serve(*options.metrics, node));
+  }
+  Service service({node, identities, connections, idle, metrics.get(), stop_event.get(), audit});
 
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
@@ -136,29 +142,30 @@ absl::Status Serve(const ServerOptions& options) {
   const std::unique_ptr<grpc::Server> server = builder.BuildAndStart();
   if (server == nullptr) return absl::InternalError("gRPC's server did not start");
 
-  std::vector<pollfd> events = {{signals.get(), POLLIN, 0}, {stop_event.get(), POLLIN, 0}};
+  std::vector<pollfd> events = {
+      {signals.get(), POLLIN, 0}, {companion.get(), POLLIN, 0}, {stop_event.get(), POLLIN, 0}};
   for (size_t index = 0; index < listeners.size(); ++index) {
     events.push_back({listeners[index]->fd(), POLLIN, 0});
     if (!audit) continue;
     Log("listening",
         {{"address", options.addresses[index].text}, {"no_sandbox", options.policy.no_sandbox}});
   }
-  const pollfd& signalled = events[0];
-  const pollfd& stopped = events[1];
+  const auto signalled = [&] { return events[0].revents != 0 || events[1].revents != 0; };
+  const pollfd& stopped = events[2];
   std::map<std::string, bool> health;
-  while (signalled.revents == 0 && stopped.revents == 0 &&
+  while (!signalled() && stopped.revents == 0 &&
          (options.idle_s == 0 || idle.IdleSeconds() < options.idle_s)) {
     const int ready = poll(events.data(), events.size(), 200);
     UpdateHealth(node, *server, health);
     for (size_t index = 0; ready > 0 && index < listeners.size(); ++index) {
-      if (events[index + 2].revents == 0) continue;
+      if (events[index + 3].revents == 0) continue;
       const IdleClock::Busy busy(idle);
       Accept(*listeners[index], connections, *server, tls.get());
     }
   }
   for (const std::unique_ptr<Listener>& listener : listeners) listener->Close();
   server->GetHealthCheckService()->Shutdown();
-  while (signalled.revents == 0 && idle.IdleSeconds() == 0) poll(events.data(), 1, 10);
+  while (!signalled() && idle.IdleSeconds() == 0) poll(events.data(), 2, 10);
   // The last answers get a moment to leave; then whatever still runs is cancelled.
   server->Shutdown(std::chrono::system_clock::now() + std::chrono::milliseconds(200));
   return absl::OkStatus();

@@ -14,9 +14,11 @@ struct ServerOptions {
   std::vector<Address> addresses;
   std::optional<gid_t> group;      // Of the Unix sockets.
   std::optional<Credentials> tls;  // There if any address is TCP.
+  std::optional<Address> metrics;
   std::vector<std::string> admins;
   std::string host;
-  double idle_s = 0;  // 0: stay for good.
+  double idle_s = 0;    // 0: stay for good.
+  pid_t ends_with = 0;  // A process whose end counts as a signal.
   Policy policy;
 };
 

@@ -22,8 +22,9 @@ namespace {
 constexpr int kCallsOfOneUser = 256;
 
 // Runs the job in a thread of its own while this one writes its events, which can block.
-absl::Status Stream(Node& node, const v1::BenchmarkRequest& request, const Caller& client,
-                    grpc::ServerWriter<v1::BenchmarkResponse>& writer, std::string& outcome) {
+absl::Status Stream(const Service::Parts& parts, const v1::BenchmarkRequest& request,
+                    const Caller& client, grpc::ServerWriter<v1::BenchmarkResponse>& writer,
+                    std::string& outcome) {
   Outbox outbox;
   std::atomic<bool> gone = false;
   const auto tell = [&](bool waiting) {
@@ -37,7 +38,10 @@ absl::Status Stream(Node& node, const v1::BenchmarkRequest& request, const Calle
   const Caller caller{client.user, [&] { return gone.load(); }, tell(false), tell(true)};
   std::future<absl::Status> job = std::async(std::launch::async, [&] {
     const absl::Cleanup close = [&] { outbox.Close(); };
-    return node.Benchmark(request, caller, std::bind_front(&Outbox::Post, &outbox));
+    return parts.node.Benchmark(request, caller, [&](v1::BenchmarkResponse event) {
+      if (parts.metrics != nullptr) parts.metrics->Observe(request, event);
+      outbox.Post(std::move(event));
+    });
   });
   while (const auto events = outbox.Take()) {
     for (const v1::BenchmarkResponse& event : *events) {
@@ -47,7 +51,11 @@ absl::Status Stream(Node& node, const v1::BenchmarkRequest& request, const Calle
     }
     if (client.gone()) gone = true;
   }
-  return job.get();
+  absl::Status status = job.get();
+  // NotFound only asks for data files.
+  if (parts.metrics != nullptr && !status.ok() && !absl::IsNotFound(status))
+    parts.metrics->ObserveRefusal();
+  return status;
 }
 
 }  // namespace
@@ -131,7 +139,7 @@ grpc::Status Service::Benchmark(grpc::ServerContext* context, const v1::Benchmar
             parts_.audit ? DescribeJob(*request) : LogFields()};
   std::string& outcome = call.fields.emplace_back("outcome", "").second;
   return Handle(call, [&](const Caller& caller) {
-    return Stream(parts_.node, *request, caller, *writer, outcome);
+    return Stream(parts_, *request, caller, *writer, outcome);
   });
 }
 
@@ -183,16 +191,19 @@ grpc::Status Service::GetStatus(grpc::ServerContext* context, const v1::GetStatu
 
 grpc::Status Service::Drain(grpc::ServerContext* context, const v1::DrainRequest* request,
                             v1::DrainResponse* /*response*/) {
-  Call call{"drain", Kind::kAdministration, *context, *request, {{"device", request->device()}}};
-  return Handle(call,
-                [&](const Caller& caller) { return parts_.node.Drain(request->device(), caller); });
+  Call call{"drain", Kind::kAdministration, *context, *request};
+  call.fields = {{"device", request->device()}, {"for", request->reason()}};
+  return Handle(call, [&](const Caller& caller) { return parts_.node.Drain(*request, caller); });
 }
 
 grpc::Status Service::Resume(grpc::ServerContext* context, const v1::ResumeRequest* request,
-                             v1::ResumeResponse* /*response*/) {
-  Call call{"resume", Kind::kAdministration, *context, *request, {{"device", request->device()}}};
-  return Handle(
-      call, [&](const Caller& caller) { return parts_.node.Resume(request->device(), caller); });
+                             v1::ResumeResponse* response) {
+  Call call{"resume", Kind::kAdministration, *context, *request};
+  call.fields = {{"device", request->device()}, {"for", request->reason()}};
+  return Handle(call, [&](const Caller& caller) {
+    ASSIGN_OR_RETURN(*response, parts_.node.Resume(*request, caller));
+    return absl::OkStatus();
+  });
 }
 
 grpc::Status Service::Stop(grpc::ServerContext* context, const v1::StopRequest* request,

@@ -9,6 +9,7 @@
 #include "server/daemon/access/identity.h"
 #include "server/daemon/audit.h"
 #include "server/daemon/idle_clock.h"
+#include "server/daemon/metrics.h"
 #include "server/daemon/node.h"
 
 namespace gpucmp {
@@ -22,6 +23,7 @@ class Service final : public v1::BenchmarkService::Service {
     const Identities& identities;
     Connections& connections;
     IdleClock& idle;
+    Metrics* metrics;  // May be null.
     int stop_event;
     bool audit;
   };

@@ -8,6 +8,7 @@
 
 #include "common/environment.h"
 #include "common/files.h"
+#include "common/lack_of_memory.h"
 #include "common/message_stream.h"
 #include "common/status_macros.h"
 #include "common/text.h"
@@ -48,12 +49,9 @@ void SendOutput(v1::OutputChunk chunk) {
 }
 
 [[noreturn]] void FailMeasuring(const absl::Status& error) {
-  const std::string cause(error.message());
-  if (absl::IsUnavailable(error)) Fail(v1::VariantResult::UNAVAILABLE, cause);
-  if (absl::IsResourceExhausted(error)) {
-    Fail(v1::VariantResult::UNAVAILABLE,
-         cause + "; make the job smaller, or free some of the device's memory");
-  }
+  const std::string cause = WithMemoryAdvice(error);
+  if (absl::IsUnavailable(error) || absl::IsResourceExhausted(error))
+    Fail(v1::VariantResult::UNAVAILABLE, cause);
   Fail(v1::VariantResult::FAULTED,
        cause + "; check the kernel's indices against its buffers' counts");
 }

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/api.h"
+#include "common/lack_of_memory.h"
 #include "common/plan.h"
 #include "common/stats/summary.h"
 #include "common/status_macros.h"
@@ -100,7 +101,7 @@ class Measurement {
     const absl::StatusOr<Runtime*> runtime = device_.Get(api);
     if (!runtime.ok()) {
       return absl::UnavailableError(
-          absl::StrCat(ApiName(api), " does not start: ", runtime.status().message()));
+          absl::StrCat(ApiName(api), " does not start: ", WithMemoryAdvice(runtime.status())));
     }
     variant.runtime = *runtime;
     variant.pool =

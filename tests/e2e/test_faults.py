@@ -57,6 +57,19 @@ def test_running_out_of_device_memory(newcomer, job):
     assert "make the job smaller" in done.variants["b"]["message"]
 
 
+def test_a_device_without_free_memory_is_busy_rather_than_bad(serve):
+    service = serve()
+    check = ("check", "--device", "cpu")
+    assert service.client.run("copy", "--device", "cpu", "--max-time", "1ms").status == 0
+    service.client.gpucmp(*check)
+    (worker,) = service.workers()
+    room = 1024 * int(status_field(worker, "VmSize")) + (16 << 20)
+    resource.prlimit(worker, resource.RLIMIT_AS, (room, room))
+    done = service.client.gpucmp(*check)
+    assert (done.status, done.out[:4]) == (3, "BUSY"), done.out
+    assert "too little of its memory is free" in done.out
+
+
 @pytest.mark.skipif(HAS_GPU, reason="NVIDIA's compilers need no disk")
 def test_a_full_disk(newcomer, serve, job, tmp_path):
     cache = tmp_path / "cache"

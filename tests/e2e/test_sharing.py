@@ -159,3 +159,13 @@ def test_sigterm_ends_a_busy_daemon_cleanly(serve, hold):
     queued.communicate()
     assert (holder.returncode, queued.returncode) == (3, 3)
     assert len(service.lines("job")) == 2
+
+
+def test_each_drain_needs_its_own_resume(serve):
+    client = serve().client
+    for args in ((), ("--for", "backup")):
+        assert client.gpucmp("drain", *args).status == 0
+    assert "stays drained until resume --for backup." in client.gpucmp("resume").out
+    assert "drained for backup" in client.run("copy").err
+    assert client.gpucmp("resume", "--for", "backup").out.startswith("Resumed")
+    assert client.device()["state"] == "IDLE"

@@ -4,6 +4,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "common/plan.h"
 #include "common/stats/summary.h"
@@ -173,6 +174,7 @@ absl::StatusOr<v1::Surroundings> DeviceRunner::Probe(const WorkerSpec& spec, boo
       return reading_.emplace(Reading{spec, response->surroundings(), {}}).surroundings;
     }
     pool_.Retire(worker);
+    ++lost_workers_;
     // One that is not fresh has died while it was idle.
     if (fresh || absl::IsCancelled(response.status())) return response.status();
     RETURN_IF_ERROR(Refusal());
@@ -232,6 +234,7 @@ absl::StatusOr<v1::Result> DeviceRunner::RunUntilDone(v1::Plan& plan, Cargo& car
       return **std::move(result);
     }
     pool_.Retire(worker);
+    ++lost_workers_;
     RETURN_IF_ERROR(result.status());
   }
   if (plan.settings().send_outputs()) cargo.outputs = {};
@@ -255,8 +258,11 @@ absl::Status DeviceRunner::Refusal() const {
         "in quarantine, because worker ", pid, " cannot be killed; look for errors of the driver ",
         "in dmesg, and reset the GPU or restart the host"));
   }
-  if (const std::scoped_lock hold(drain_mutex_); drained_)
-    return absl::FailedPreconditionError("drained; an administrator's gpucmp resume undoes that");
+  if (const std::scoped_lock hold(drain_mutex_); !drained_for_.empty()) {
+    return absl::FailedPreconditionError(
+        drained_for_.contains("") ? "drained; an administrator's gpucmp resume undoes that"
+                                  : "drained for " + absl::StrJoin(drained_for_, ", "));
+  }
   if (policy_.role == Policy::Role::kPrivate && Shows(DeviceLock::kDrain)) {
     return absl::FailedPreconditionError(
         "drained by this host's gpucmpd; an administrator's gpucmp resume --on that daemon undoes "
@@ -276,15 +282,18 @@ void DeviceRunner::Adopt(WorkerPool& spares) {
     pool_.Adopt(spares);
 }
 
-void DeviceRunner::SetDrained(bool drained) {
+std::set<std::string> DeviceRunner::SetDrained(const std::string& reason, bool drained) {
   const std::scoped_lock hold(drain_mutex_);
-  drained_ = drained;
-  if (!drained || policy_.role != Policy::Role::kService) return drain_lock_.reset();
-  // Where the lock cannot be opened, private daemons cannot use the device anyway.
-  if (absl::StatusOr<DeviceLock> lock = DeviceLock::Open(device_.uuid()); lock.ok()) {
+  drained_for_.erase(reason);
+  if (drained) drained_for_.insert(reason);
+  if (drained_for_.empty() || policy_.role != Policy::Role::kService) {
+    drain_lock_.reset();
+  } else if (absl::StatusOr<DeviceLock> lock = DeviceLock::Open(device_.uuid()); lock.ok()) {
+    // Where the lock cannot be opened, private daemons cannot use the device anyway.
     lock->Hold(DeviceLock::kDrain);
     drain_lock_ = *std::move(lock);
   }
+  return drained_for_;
 }
 
 void DeviceRunner::Tidy() {
@@ -302,6 +311,7 @@ v1::DeviceStatus DeviceRunner::Status(const User& viewer) const {
   status.set_refusal(std::string(Refusal().message()));
   for (v1::QueuedJob& job : queue_.Jobs(viewer)) *status.add_jobs() = std::move(job);
   status.set_workers(pool_.size());
+  status.set_lost_workers(lost_workers_);
   const bool running = !status.jobs().empty();
   if (running && kept_off_) status.mutable_jobs(0)->set_running(false);
   if (pool_.stuck_pid() != 0) {

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "server/daemon/device/cargo.h"
 #include "server/daemon/device/device_lock.h"
@@ -40,7 +41,8 @@ class DeviceRunner {
   void Adopt(WorkerPool& spares);
 
   // While it is drained it refuses work, also what is queued, and Tidy() ends all workers.
-  void SetDrained(bool drained);
+  // It is drained while it has any reason to be. Returns those that it then has.
+  std::set<std::string> SetDrained(const std::string& reason, bool drained);
 
   // Ends the workers that are due, unless a job is running. Call it a few times a second.
   void Tidy();
@@ -73,9 +75,10 @@ class DeviceRunner {
   const Policy& policy_;
   DeviceQueue queue_;
   std::atomic<bool> kept_off_ = false;  // The job that has the turn is waiting for others.
+  std::atomic<int64_t> lost_workers_ = 0;
 
   mutable std::mutex drain_mutex_;
-  bool drained_ = false;
+  std::set<std::string> drained_for_;
   std::optional<DeviceLock> drain_lock_;
 
   std::timed_mutex pool_mutex_;         // Held for a whole turn. It guards all below.

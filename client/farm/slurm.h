@@ -1,0 +1,33 @@
+// Reaches nodes through srun, with one job for each, so that none waits for another.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/string_view.h"
+#include "client/farm/route.h"
+
+namespace gpucmp {
+
+struct SlurmOptions {
+  int nodes = 0;                  // So many of Slurm's choice; 0 for all.
+  std::vector<std::string> srun;  // Further options.
+  // Told about once a second, from any thread, which nodes are pending.
+  std::function<void(absl::string_view)> show_waiting = [](absl::string_view) {};
+};
+
+// The nodes that slurm://PARTITION[/NODES] names. No job is submitted yet.
+absl::StatusOr<std::vector<Route>> SlurmRoutes(const std::string& target,
+                                               const SlurmOptions& options);
+
+// In the shell of salloc, which has a job but does not run on its GPUs: a step of that job.
+std::optional<Route> RouteIntoAllocation(const SlurmOptions& options);
+
+// The ancestor of this process, or itself, that Slurm has started; 0 if there is none.
+pid_t SlurmTask();
+
+}  // namespace gpucmp
