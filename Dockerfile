@@ -4,6 +4,11 @@ ARG CUDA_VERSION=13.0.1
 # The devel image, since kernels are compiled at run time, with its headers, nvcc and nvdisasm.
 FROM nvidia/cuda:${CUDA_VERSION}-devel-ubuntu24.04 AS cuda
 
+# Toolkits differ in where they keep CUPTI's headers.
+FROM cuda AS headers
+RUN mkdir /headers && for folder in /usr/local/cuda/extras/CUPTI/include /usr/local/cuda/include; do \
+    if [ -d $folder ]; then cp -rL $folder/. /headers; fi; done
+
 FROM mambaorg/micromamba:2 AS micromamba
 
 # The system that the tests run on, with GCC and CMake from conda-forge.
@@ -12,7 +17,7 @@ COPY --from=micromamba /bin/micromamba /usr/local/bin/
 COPY --from=micromamba /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY deploy/toolchain /tmp/
 RUN /tmp/toolchain /opt/toolchain
-COPY --from=cuda /usr/local/cuda/include/ /usr/local/cuda/include/
+COPY --from=headers /headers/ /usr/local/cuda/include/
 COPY . /src
 WORKDIR /src
 ENV PATH=/opt/toolchain/path:$PATH

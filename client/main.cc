@@ -41,7 +41,7 @@ void AddTargets(CLI::App& command, Targets& targets) {
   add("--tls-ca", targets.tls.authority, "FILE", "The hosts' CA (ca.pem beside it)");
   targets.slurm.show_waiting = ShowWaiting;
   add("--nodes", targets.slurm.nodes, "N", "So many nodes of Slurm's choice, instead of all")
-      ->check(CLI::Range(1, 65536))
+      ->check(CLI::Range(1, 65536).description(""))
       ->group("Slurm");
   const auto pass_on = [&](const std::string& name, const std::string& prefix, const char* type,
                            const char* help) {
@@ -69,7 +69,7 @@ void AddCertsOptions(CLI::App& certs, CertsOptions& options) {
   add("--user", options.users, "NAME", "Issue one for a user");
   add("--revoke", options.revoke, "NAME", "Take a user's access away");
   add("--days", options.days, "N", "How long new certificates last (730)")
-      ->check(CLI::Range(1, 7300));
+      ->check(CLI::Range(1, 7300).description(""));
 }
 
 void AddRunOptions(CLI::App& run, Options& options) {
@@ -82,9 +82,9 @@ void AddRunOptions(CLI::App& run, Options& options) {
   add("--toolkit", options.toolkits, "VERSIONS", "Compare CUDA toolkits, as in 12.4,13.0")
       ->delimiter(',');
   run.add_flag("--cold", options.cold, "Also time each variant in fresh processes, by phase");
-  add("--cache", options.cache, "",
+  add("--cache", options.cache, "cold|warm",
       "Flush the GPU's L2 cache before each sample (cold, the default) or not")
-      ->check(CLI::IsMember({"cold", "warm"}));
+      ->check(CLI::IsMember({"cold", "warm"}).description(""));
   add("--timeout", options.timeout, "TIME", "The longest that one launch may take (10s)");
   add("--build-timeout", options.build_timeout, "TIME", "The longest that one build may take (1m)");
   add("--max-time", options.max_time, "TIME", "Stop sampling a job after this long (2s)");

@@ -19,11 +19,9 @@ inline std::string OptionsAsRoff(const CLI::App& command) {
   std::string page;
   for (const CLI::Option* option : command.get_options()) {
     if (option->get_group().empty() || option == command.get_help_ptr()) continue;
-    // The rest is what its checks call themselves.
-    const std::string type =
-        option->get_type_name().substr(0, option->get_type_name().find(":INT"));
     absl::StrAppend(&page, ".TP\n\\fB", Roff(option->get_name(false, true)), "\\fR \\fI",
-                    Roff(type), "\\fR\n\\&", Roff(option->get_description()), ".\n");
+                    Roff(option->get_type_name()), "\\fR\n\\&", Roff(option->get_description()),
+                    ".\n");
   }
   return page;
 }

@@ -42,6 +42,7 @@ spec:
               valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
             # Instead of asking for nvidia.com/gpu, which would take the GPUs from other pods.
             - {name: NVIDIA_VISIBLE_DEVICES, value: all}
+            - {name: GPUCMP_LOCK_DIR, value: /tmp}
           ports:
             - {name: grpc, containerPort: 7451, hostPort: 7451}
             - {name: metrics, containerPort: 7452}

@@ -20,6 +20,8 @@ spec:
         - name: gpucmp
           image: gpucmp:0.1.0
           command: [gpucmp, run, standard]
+          env:
+            - {name: GPUCMP_LOCK_DIR, value: /tmp}
           resources:
             limits: {nvidia.com/gpu: 1}
           securityContext:

@@ -71,7 +71,7 @@ int Main(int argc, char** argv) {
   add("--worker-memory", flags.worker_memory, "SIZE", "A worker's host memory beside that (8Gi)");
   add("--data-space", flags.data_space, "SIZE", "Disk space for one user's data files (32Gi)");
   add("--queue-length", flags.queue_length, "N", "Jobs in each device's queue (512)")
-      ->check(CLI::Range(1, 1024));
+      ->check(CLI::Range(1, 1024).description(""));
   add("--release-after", flags.release_after, "TIME", "Release idle contexts after this (5m)");
   add("--idle-time", flags.idle_time, "TIME", "Exit after this long without a call");
   app.add_flag("--allow-mps", flags.allow_mps, "Run users' source on a GPU under MPS");
