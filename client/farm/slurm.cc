@@ -60,6 +60,8 @@ class Jobs {
     // Without --unbuffered, binary streams stall.
     srun_ = {"srun", "--unbuffered", "--nodes=1", "--ntasks=1", "--job-name=gpucmp"};
     if (!InJob()) srun_.push_back("--partition=" + partition);
+    // A step such as srun --pty bash has taken the job's resources, and would be waited for.
+    if (!Getenv("SLURM_STEP_ID").empty()) srun_.emplace_back("--overlap");
   }
 
   // `own` options yield to the user's.

@@ -178,6 +178,12 @@ def test_the_shell_of_salloc_measures_on_the_jobs_nodes(cluster, newcomer, job, 
     assert nothing_is_left(cluster, newcomer)
 
 
+def test_a_step_does_not_wait_for_itself(cluster, newcomer, job):
+    run = ("gpucmp", "run", job(RIGHT), "--json", "--on", "slurm://gpu", *BRIEFLY)
+    words = cluster.ask("srun", "-wn1", "--gres=gpu:1", "timeout", 20, *run, env=newcomer.env)
+    assert hosts(" ".join(words)) == ["n1"]
+
+
 @pytest.fixture
 def serve_n1(cluster, serve):
     return lambda: serve("--listen", f"unix:{cluster.socket_of('n1')}")
