@@ -26,6 +26,7 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0,sched_min_interval=0
 Prolog={folder}/prolog
 Epilog={folder}/epilog
+PrologFlags=Alloc
 GresTypes=gpu
 NodeName=n1 NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=4 Port=16801 Gres=gpu:2 Features=new
 NodeName=n2 NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=4 Port=16802 Gres=gpu:2
@@ -94,7 +95,7 @@ class Cluster:
             )
 
     def socket_of(self, node: str) -> Path:
-        return self.folder / f"{node}.sock"
+        return self.folder / node / "gpucmp.sock"
 
     def admit(self, user: User) -> User:
         user.prefix = self.enter
@@ -110,10 +111,10 @@ class Cluster:
     def jobs(self, *filters: str) -> list[str]:
         return self.ask("squeue", "-ho", "%i", *filters)
 
-    def occupy(self, node: str, gpus: int) -> str:
+    def occupy(self, node: str, gpus: int, *more: str) -> str:
         """Starts a job that lasts until it is cancelled, and returns its number once it runs."""
         name = self.folder / f"running-{len(list(self.folder.glob('running-*')))}"
-        options = ["--parsable", "-w", node, *([f"--gres=gpu:{gpus}"] if gpus else [])]
+        options = ["--parsable", "-w", node, *more, *([f"--gres=gpu:{gpus}"] if gpus else [])]
         (job,) = self.ask("sbatch", *options, "--wrap", f"touch {name}; exec sleep 600")
         wait_until(name.exists)
         return job

@@ -7,6 +7,7 @@
 #include "client/report/console.h"
 #include "client/report/health_line.h"
 #include "common/environment.h"
+#include "common/job/health_check.h"
 #include "common/status_macros.h"
 
 namespace gpucmp {
@@ -15,14 +16,14 @@ namespace {
 constexpr double kDefaultThreshold = 0.05;
 
 absl::StatusOr<Work> HealthWork(Options options) {
-  options.jobs = {"health"};
-  options.max_time = "0.2s";
-  options.timeout = "2s";
+  options.jobs = {health_check::kSuite};
   ASSIGN_OR_RETURN(Work work, MakeWork(options));
   work.patient = false;
   for (Submission& submission : work.submissions) {
     submission.request.set_every_gpu(true);
     submission.request.set_health_check(true);
+    submission.request.mutable_settings()->set_max_time_s(health_check::kMaxTimeS);
+    submission.request.mutable_settings()->set_timeout_s(health_check::kTimeoutS);
   }
   return work;
 }

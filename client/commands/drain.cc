@@ -18,6 +18,12 @@ Reply Confirm(const char* verb, const Daemon& daemon) {
   return {route.host, absl::StrCat(verb, " ", route.name, limit, ".\n")};
 }
 
+absl::Status CheckLasting(const Daemon& daemon) {
+  if (!daemon.route().queued) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      "a Slurm job's daemon ends with that; name the node's own in --on");
+}
+
 void NameResume(std::string* text, const std::string& reason) {
   *text += reason.empty() ? "resume without --for" : "resume --for " + QuoteForShell(reason);
 }
@@ -28,6 +34,7 @@ absl::StatusOr<Exit> DrainCommand(const Options& options) {
   ShowProgress("waiting for running jobs to end");
   return OnEachDaemon(
       options, [&](const Daemon& daemon, bool /*several*/) -> absl::StatusOr<Reply> {
+        RETURN_IF_ERROR(CheckLasting(daemon));
         RETURN_IF_ERROR(daemon.Drain(ValidUtf8(options.device), ValidUtf8(options.reason)));
         return Confirm("Drained", daemon);
       });
@@ -36,6 +43,7 @@ absl::StatusOr<Exit> DrainCommand(const Options& options) {
 absl::StatusOr<Exit> ResumeCommand(const Options& options) {
   return OnEachDaemon(
       options, [&](const Daemon& daemon, bool /*several*/) -> absl::StatusOr<Reply> {
+        RETURN_IF_ERROR(CheckLasting(daemon));
         ASSIGN_OR_RETURN(const v1::ResumeResponse others,
                          daemon.Resume(ValidUtf8(options.device), ValidUtf8(options.reason)));
         if (others.reasons().empty()) return Confirm("Resumed", daemon);

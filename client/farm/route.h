@@ -21,6 +21,7 @@ struct Route {
   std::shared_ptr<const Credentials> credentials;  // For TCP.
   std::function<absl::StatusOr<std::unique_ptr<Relay>>()> start_relay;
   bool queued = false;  // Each relay is a job of Slurm's.
+  int gpus = 0;         // How many that job gets; 0 where that is not known.
 };
 
 }  // namespace gpucmp

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <ranges>
@@ -13,7 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "client/farm/interrupt.h"
-#include "client/farm/tool.h"
+#include "client/farm/slurm_nodes.h"
 #include "common/environment.h"
 #include "common/files.h"
 #include "common/host_list.h"
@@ -27,51 +28,48 @@ namespace {
 using Started = absl::StatusOr<std::unique_ptr<Relay>>;
 using Words = std::vector<std::string>;
 
-struct SlurmNode {
-  std::string state;
-  int gpus = 0;
-};
-using SlurmNodes = std::map<std::string, SlurmNode>;
-
 bool InJob() { return !Getenv("SLURM_JOB_NODELIST").empty(); }
-
-absl::StatusOr<SlurmNodes> ListNodes(const std::string& partition) {
-  ASSIGN_OR_RETURN(const Words lines, LinesOf({"sinfo", "--noheader", "--Node",
-                                               "--partition=" + partition, "--format=%N %T %G"}));
-  SlurmNodes nodes;
-  for (const std::string& line : lines) {
-    const Words fields = absl::StrSplit(line, ' ', absl::SkipEmpty());
-    if (fields.size() != 3) continue;
-    SlurmNode& node = nodes[fields[0]] = {fields[1]};
-    // Such as gpu:a100:2(S:0),gpu:t4:1,shard:8.
-    re2::StringPiece rest = fields[2];
-    for (int count = 0; RE2::FindAndConsume(&rest, R"((?:^|,)gpu(?::[^,(]+)?:(\d+))", &count);)
-      node.gpus += count;
-  }
-  if (!nodes.empty()) return nodes;
-  return absl::InvalidArgumentError(
-      absl::StrCat("Slurm has no partition ", Quote(partition), " with nodes; sinfo lists them"));
-}
 
 // The jobs of one target. Thread-safe.
 class Jobs {
  public:
-  Jobs(SlurmOptions options, const std::string& partition) : options_(std::move(options)) {
-    // Without --unbuffered, binary streams stall.
-    srun_ = {"srun", "--unbuffered", "--nodes=1", "--ntasks=1", "--job-name=gpucmp"};
-    if (!InJob()) srun_.push_back("--partition=" + partition);
-    // A step such as srun --pty bash has taken the job's resources, and would be waited for.
-    if (!Getenv("SLURM_STEP_ID").empty()) srun_.emplace_back("--overlap");
+  Jobs(const SlurmOptions& options, const std::string& partition)
+      : show_waiting_(options.show_waiting) {
+    // srun would take these up, and start several tasks, hide GPUs or change its streams.
+    for (const char* name : {"GPUS", "GPUS_PER_NODE", "GPUS_PER_SOCKET", "GPUS_PER_TASK",
+                             "GPU_BIND", "GRES", "NTASKS_PER_GPU", "NTASKS_PER_NODE", "TRES_BIND",
+                             "TRES_PER_TASK", "LABELIO", "STDINMODE", "STDOUTMODE", "STDERRMODE"})
+      unsetenv(absl::StrCat("SLURM_", name).c_str());
+    // Without --unbuffered, binary streams stall. Without --overlap, a step would wait for its
+    // job's others, such as the very shell that has started it.
+    srun_ = {"srun",       "--unbuffered",      "--nodes=1",
+             "--ntasks=1", "--job-name=gpucmp", InJob() ? "--overlap" : "--partition=" + partition};
+    // Of two such options srun would heed only the last.
+    for (const std::string& option : options.srun) {
+      std::string value;
+      if (RE2::FullMatch(option, "--gres=(.*)", &value)) {
+        gres_ = value;
+      } else if (RE2::FullMatch(option, "(?:--exclude=|-x)(.+)", &value)) {
+        excluded_.push_back(value);
+      } else {
+        srun_.push_back(option);
+        user_chooses_gpus_ |= option.starts_with("--gpus") || option.starts_with("-G");
+      }
+    }
+    user_chooses_gpus_ |= gres_ == "none" || gres_.contains("gpu");
   }
 
-  // `own` options yield to the user's.
+  // How many a job gets that would take `gpus` by default; 0 if that is not known.
+  int GpusFor(int gpus) const { return user_chooses_gpus_ ? GpusIn(gres_) : gpus; }
+
   Started Start(const std::string& host, const Words& own, int gpus) {
     Words command = srun_;
-    // A step has its job's GPUs.
-    if (gpus > 0 && !InJob() && !UserChoosesGpus())
-      command.push_back(absl::StrCat("--gres=gpu:", gpus));
     command.append_range(own);
-    command.append_range(options_.srun);
+    Words gres = absl::StrSplit(gres_, ',', absl::SkipEmpty());
+    // Only as --gpus can a step have its node's part of a job that asked with --gpus.
+    if (gpus > 0 && !user_chooses_gpus_)
+      (InJob() ? command : gres).push_back(absl::StrCat(InJob() ? "--gpus=" : "gpu:", gpus));
+    if (!gres.empty()) command.push_back("--gres=" + absl::StrJoin(gres, ","));
     // The very same program if the node has it, as on a shared file system.
     command.insert(command.end(),
                    {"/bin/sh", "-c", R"(test -x "$0" && exec "$0" relay; exec gpucmp relay)",
@@ -79,8 +77,7 @@ class Jobs {
     Started relay = Relay::Start(command, host, "put gpucmp on the path there", [&] {
       const std::scoped_lock lock(mutex_);
       pending_.insert(host);
-      options_.show_waiting("waiting for Slurm to grant " +
-                            FoldHosts({pending_.begin(), pending_.end()}));
+      show_waiting_("waiting for Slurm to grant " + FoldHosts({pending_.begin(), pending_.end()}));
     });
     const std::scoped_lock lock(mutex_);
     pending_.erase(host);
@@ -103,11 +100,12 @@ class Jobs {
       turn.unlock();
       return Start(node, {"--nodelist=" + node}, gpus);
     }
-    Words own;
-    if (!chosen_.empty())
-      own.push_back("--exclude=" +
-                    absl::StrJoin(Words(std::from_range, chosen_ | std::views::values), ","));
-    Started relay = Start(host, own, gpus);
+    Words taken = excluded_;
+    taken.append_range(chosen_ | std::views::values);
+    Started relay = Start(
+        host, taken.empty() ? Words() : Words{"--exclude=" + absl::StrJoin(taken, ",")}, gpus);
+    if (relay.ok() && std::ranges::contains(taken, (*relay)->node()))
+      return absl::FailedPreconditionError("Slurm has granted " + (*relay)->node() + " again");
     if (relay.ok()) chosen_[place] = (*relay)->node();
     // Too few nodes are a failure.
     return absl::IsNotFound(relay.status())
@@ -115,32 +113,45 @@ class Jobs {
                : std::move(relay);
   }
 
- private:
-  bool UserChoosesGpus() const {
-    return std::ranges::any_of(options_.srun, [](const std::string& option) {
-      return RE2::PartialMatch(option, "^(--gres=.*gpu|--gpus|-G)");
-    });
+  absl::StatusOr<Words> Excluded() const {
+    return excluded_.empty() ? Words() : ExpandHosts(absl::StrJoin(excluded_, ","));
   }
 
-  const SlurmOptions options_;
+ private:
+  const std::function<void(absl::string_view)> show_waiting_;
   Words srun_;
+  std::string gres_;
+  Words excluded_;
+  bool user_chooses_gpus_ = false;
   std::mutex mutex_;
   std::set<std::string> pending_;
   std::mutex choosing_;
   std::map<int, std::string> chosen_;
 };
 
-Route JobRoute(std::string name, std::string host) {
+using SharedJobs = std::shared_ptr<Jobs>;
+
+Route JobRoute(std::string name, std::string host, int gpus) {
   Route route;
   route.name = std::move(name);
   route.host = std::move(host);
   route.queued = true;
+  route.gpus = gpus;
   return route;
 }
 
-absl::StatusOr<Words> ChooseNodes(const SlurmNodes& nodes, const std::string& list) {
-  if (!list.empty()) return ExpandHosts(list);
-  if (InJob()) return ExpandHosts(Getenv("SLURM_JOB_NODELIST"));
+Route ToNode(const SharedJobs& jobs, const std::string& partition, const std::string& name,
+             const SlurmNode& node) {
+  Route route =
+      JobRoute(absl::StrCat("slurm://", partition, "/", name), name, jobs->GpusFor(node.gpus));
+  route.start_relay = [jobs, name, node]() -> Started {
+    if (!node.out_of_service.empty()) return absl::FailedPreconditionError(node.out_of_service);
+    return jobs->Start(name, {"--nodelist=" + name}, node.gpus);
+  };
+  return route;
+}
+
+Words NodesWorthUsing(const SlurmNodes& nodes) {
   Words with_gpus;
   for (const auto& [name, node] : nodes) {
     if (node.gpus > 0) with_gpus.push_back(name);
@@ -159,48 +170,47 @@ absl::StatusOr<std::vector<Route>> SlurmRoutes(const std::string& target,
   if (options.nodes > 0 && !list.empty())
     return absl::InvalidArgumentError("--nodes lets Slurm choose, so " + target +
                                       " cannot name any");
-  ASSIGN_OR_RETURN(const SlurmNodes nodes, ListNodes(partition));
-  ASSIGN_OR_RETURN(const Words names, ChooseNodes(nodes, list));
-  for (const std::string& name : names) {
-    if (nodes.contains(name)) continue;
-    return absl::InvalidArgumentError(absl::StrCat("the partition ", partition, " has no node ",
-                                                   Quote(name), "; it has ",
-                                                   FoldHosts(Keys(nodes))));
-  }
-  if (options.nodes > std::ssize(names)) {
-    return absl::InvalidArgumentError(
-        absl::StrCat("--nodes asks for more than ", target, " has: ", FoldHosts(names)));
-  }
   const auto jobs = std::make_shared<Jobs>(options, partition);
+  ASSIGN_OR_RETURN(const SlurmNodes nodes,
+                   InJob() ? NodesOfJob(Getenv("SLURM_JOB_ID")) : NodesOfPartition(partition));
+  ASSIGN_OR_RETURN(Words names, list.empty() ? NodesWorthUsing(nodes) : ExpandHosts(list));
+  ASSIGN_OR_RETURN(const Words excluded, jobs->Excluded());
+  std::erase_if(names,
+                [&](const std::string& name) { return std::ranges::contains(excluded, name); });
   std::vector<Route> routes;
+  for (const std::string& name : names) {
+    if (!nodes.contains(name)) {
+      return absl::InvalidArgumentError(absl::StrCat(InJob() ? "this job" : partition,
+                                                     " has no node ", Quote(name), "; it has ",
+                                                     FoldHosts(Keys(nodes))));
+    }
+    routes.push_back(ToNode(jobs, partition, name, nodes.at(name)));
+  }
+  if (options.nodes == 0) return routes;
+
+  std::erase_if(names,
+                [&](const std::string& name) { return !nodes.at(name).out_of_service.empty(); });
+  if (options.nodes > std::ssize(names)) {
+    return absl::InvalidArgumentError(absl::StrCat("--nodes asks for more than the ", names.size(),
+                                                   " of ", target, " that are in service"));
+  }
+  routes.clear();
+  const int gpus = std::min(nodes.at(names[0]).gpus, 1);
   for (int place = 1; place <= options.nodes; ++place) {
     const std::string host = absl::StrCat("node ", place, " of ", options.nodes);
-    routes.emplace_back(JobRoute(absl::StrCat(target, " (", host, ")"), host)).start_relay =
-        [jobs, place, host, gpus = std::min(nodes.at(names[0]).gpus, 1)] {
-          return jobs->StartAnywhere(place, host, gpus);
-        };
-  }
-  if (options.nodes > 0) return routes;
-  for (const std::string& name : names) {
-    routes.emplace_back(JobRoute(absl::StrCat("slurm://", partition, "/", name), name))
-        .start_relay = [jobs, name, node = nodes.at(name)]() -> Started {
-      // Its job would be pending until somebody mends the node. A star marks one that is silent.
-      if (!InJob() && RE2::PartialMatch(node.state, R"(^(down|drain|fail|inval|future)|\*$)"))
-        return absl::FailedPreconditionError("Slurm has it as " + node.state);
-      return jobs->Start(name, {"--nodelist=" + name}, node.gpus);
-    };
+    routes.push_back(JobRoute(absl::StrCat(target, " (", host, ")"), host, jobs->GpusFor(gpus)));
+    routes.back().start_relay = [=] { return jobs->StartAnywhere(place, host, gpus); };
   }
   return routes;
 }
 
-std::optional<Route> RouteIntoAllocation(const SlurmOptions& options) {
-  if (!InJob() || !Getenv("SLURMD_NODENAME").empty()) return std::nullopt;
-  const std::string job = "job " + Getenv("SLURM_JOB_ID");
-  Route route = JobRoute("Slurm's " + job, job);
-  route.start_relay = [jobs = std::make_shared<Jobs>(options, ""), job] {
-    return jobs->Start(job, {}, 0);
-  };
-  return route;
+bool OutsideOwnAllocation() { return InJob() && Getenv("SLURMD_NODENAME").empty(); }
+
+absl::StatusOr<Route> RouteIntoAllocation(const SlurmOptions& options) {
+  ASSIGN_OR_RETURN(const SlurmNodes nodes, NodesOfJob(Getenv("SLURM_JOB_ID")));
+  const std::string name = NodesWorthUsing(nodes)[0];
+  return ToNode(std::make_shared<Jobs>(options, ""), Getenv("SLURM_JOB_PARTITION"), name,
+                nodes.at(name));
 }
 
 pid_t SlurmTask() {

@@ -4,7 +4,6 @@
 #include <sys/types.h>
 
 #include <functional>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -24,8 +23,11 @@ struct SlurmOptions {
 absl::StatusOr<std::vector<Route>> SlurmRoutes(const std::string& target,
                                                const SlurmOptions& options);
 
-// In the shell of salloc, which has a job but does not run on its GPUs: a step of that job.
-std::optional<Route> RouteIntoAllocation(const SlurmOptions& options);
+// Whether this is the shell of salloc, which has a job but does not run on its GPUs.
+bool OutsideOwnAllocation();
+
+// A step on one node of this process's job.
+absl::StatusOr<Route> RouteIntoAllocation(const SlurmOptions& options);
 
 // The ancestor of this process, or itself, that Slurm has started; 0 if there is none.
 pid_t SlurmTask();

@@ -167,8 +167,8 @@ absl::StatusOr<std::vector<Route>> ResolveTargets(const Targets& targets) {
     ASSIGN_OR_RETURN(routes, Resolver(targets, std::move(groups)).Resolve());
   } else if (!targets.labels.empty()) {
     return absl::InvalidArgumentError("--label chooses among the hosts of --on");
-  } else if (std::optional<Route> step = RouteIntoAllocation(targets.slurm)) {
-    routes[0] = *std::move(step);
+  } else if (OutsideOwnAllocation() && targets.slurm.nodes == 0) {
+    ASSIGN_OR_RETURN(routes[0], RouteIntoAllocation(targets.slurm));
   } else {
     routes[0].name = "your private daemon";
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/match.h"
 #include "common/device_selection.h"
 
 namespace gpucmp {
@@ -33,7 +34,16 @@ void Ledger::Repeat(const std::vector<size_t>& indices) {
 }
 
 bool Ledger::WantsAnyOf(size_t route) const {
-  return !repeating() || repeated_routes_.contains(route);
+  if (repeating()) return repeated_routes_.contains(route);
+  // It would take a wait in Slurm's queue to learn that all of a node's GPUs are done.
+  const auto known = devices_.find(route);
+  const int gpus = work_.routes[route].gpus;
+  if (known == devices_.end() || gpus == 0 ||
+      absl::EqualsIgnoreCase(work_.submissions[0].request.device(), "all"))
+    return true;
+  return std::ranges::count_if(known->second, [&](const std::string& device) {
+           return !std::ranges::contains(done_.at(device), false);
+         }) < gpus;
 }
 
 bool Ledger::Wants(const Spot& spot) const {

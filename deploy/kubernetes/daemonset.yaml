@@ -16,6 +16,7 @@ spec:
         nvidia.com/gpu.present: "true"
       tolerations:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+      shareProcessNamespace: true  # So that something reaps the children of a killed worker.
       runtimeClassName: nvidia
       automountServiceAccountToken: false
       securityContext:

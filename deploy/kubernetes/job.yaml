@@ -8,6 +8,8 @@ spec:
   template:
     spec:
       restartPolicy: Never
+      tolerations:
+        - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
       runtimeClassName: nvidia
       automountServiceAccountToken: false
       securityContext:

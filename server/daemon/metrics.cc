@@ -10,6 +10,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "common/job/health_check.h"
+#include "common/job/suite.h"
 #include "common/status_macros.h"
 #include "common/version.h"
 
@@ -51,12 +53,15 @@ const char* OutcomeOf(const v1::Failure& failure) {
   return failure.obstacle() == v1::Failure::DRAINED ? "drained" : "incomplete";
 }
 
-// Any user can ask for a check, so one that alters the job or its timing does not count.
+// Any user can ask for a check, so one that alters its jobs, timing or limits does not count.
 bool IsPlainCheck(const v1::BenchmarkRequest& request) {
-  const v1::Settings& settings = request.settings();
-  return request.health_check() && request.has_builtin() && request.set().empty() &&
-         request.toolkits().empty() && settings.cache() == v1::Settings::CACHE_UNSPECIFIED &&
-         !settings.anyway() && !settings.list_kernels();
+  v1::Settings plain;
+  plain.set_max_time_s(health_check::kMaxTimeS);
+  plain.set_timeout_s(health_check::kTimeoutS);
+  const absl::StatusOr<std::vector<std::string>> jobs = JobsOf(health_check::kSuite);
+  return request.health_check() && request.set().empty() && request.toolkits().empty() &&
+         request.settings().SerializeAsString() == plain.SerializeAsString() && jobs.ok() &&
+         std::ranges::contains(*jobs, request.builtin());
 }
 
 // What the devices are doing at the moment of a scrape.
@@ -141,7 +146,8 @@ absl::StatusOr<std::unique_ptr<Metrics>> Metrics::Serve(const Address& address, 
     exposer.RegisterCollectable(state->registry);
     exposer.RegisterCollectable(state->devices);
   } catch (const std::exception&) {
-    return absl::UnavailableError("cannot serve metrics on " + address.text);
+    return absl::UnavailableError("cannot serve metrics on " + address.text +
+                                  "; give an IPv4 address");
   }
   return std::unique_ptr<Metrics>(new Metrics(std::move(state)));
 }

@@ -48,9 +48,9 @@ def test_the_python_client_runs_a_built_in_job(serve, tmp_path):
 
 @pytest.mark.parametrize(
     ("before", "after", "status"),
-    [(SLOW, RIGHT, 0), (RIGHT, SLOW, 1), (RIGHT, "oops", 2), ("oops", RIGHT, 0), (None, RIGHT, 0)],
+    [(SLOW, RIGHT, 0), (RIGHT, SLOW, 1), (RIGHT, "oops", 2), ("oops", RIGHT, 3), (None, RIGHT, 0)],
 )
-def test_the_gate_fails_only_a_change_for_the_worse(user, tmp_path, before, after, status):
+def test_the_gate_passes_only_what_it_knows_to_be_no_worse(user, tmp_path, before, after, status):
     env = {**user.env, "PATH": f"{BIN}:{user.env['PATH']}", "THRESHOLD": "100%"}
     if before:
         write_job(tmp_path / "k", before)

@@ -54,8 +54,11 @@ def test_jobs_are_counted_without_anything_that_a_user_wrote(service, job, hold)
     assert values(service, "jobs_total", "outcome")["drained"] == 1
 
 
-def test_only_a_check_gives_figures(service):
+def test_only_a_check_gives_figures(service, channel):
     service.client.run("fp32", "--max-time", "1ms")
+    # A BenchmarkRequest with builtin "empty" and health_check.
+    call = channel(service.address).unary_stream("/gpucmp.v1.BenchmarkService/Benchmark")
+    assert list(call(b"\x0a\x05empty\x40\x01"))
     assert values(service, "check_seconds", "kernel") == {}
     # A disturbed kernel has no figure.
     wait_until(lambda: service.client.gpucmp("check").status == 0, seconds=120)

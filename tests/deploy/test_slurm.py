@@ -82,8 +82,25 @@ def test_options_are_passed_on(cluster, newcomer, job):
     assert [fields[key] for key in ("Account", "TimeLimit", "NumCPUs")] == ["ml", "00:07:00", "2"]
 
 
-def test_slurm_chooses_different_nodes(cluster, newcomer, job):
-    done = newcomer.run(job(RIGHT), "--on", "slurm://gpu", "--nodes", 2, *BRIEFLY)
+def test_going_on_does_not_queue_for_a_node_that_is_done(cluster, newcomer, job, tmp_path):
+    args = (
+        job(RIGHT),
+        "--on",
+        "slurm://gpu",
+        "--gres",
+        "gpu:1",
+        "-o",
+        tmp_path / "a.run",
+        *BRIEFLY,
+    )
+    cluster.ask("scontrol", "update", "nodename=n2", "state=drain", "reason=fan")
+    done = newcomer.run(*args)
+    assert (done.status, hosts(done.out)) == (3, ["n1"])
+    assert "n2: Slurm has it as drained" in done.err
+    cluster.ask("scontrol", "update", "nodename=n2", "state=resume")
+    wait_until(lambda: cluster.ask("sinfo", "-ho", "%t") == ["idle"])
+    cluster.occupy("n1", 2)
+    done = newcomer.run(*args, "--continue", "--srun=--immediate=10")
     assert (done.status, hosts(done.out)) == (0, ["n1", "n2"]), done.err
 
 
@@ -126,13 +143,6 @@ def test_a_cancelled_job_is_not_submitted_again(cluster, newcomer, hold):
     assert last_job(cluster)["JobId"] == number
 
 
-def test_a_drained_node_holds_nothing_up(cluster, newcomer, job):
-    cluster.ask("scontrol", "update", "nodename=n2", "state=drain", "reason=fan")
-    done = newcomer.run(job(RIGHT), "--on", "slurm://gpu", *BRIEFLY)
-    assert (done.status, hosts(done.out)) == (3, ["n1"])
-    assert "n2: Slurm has it as drained" in done.err
-
-
 @pytest.mark.parametrize(
     ("args", "status", "cause"),
     [
@@ -167,21 +177,25 @@ def test_the_commands_of_one_job_share_a_daemon(cluster, newcomer, job):
 
 
 @pytest.mark.parametrize(
-    ("own", "on", "expected"),
-    [("-wn2", (), ["n2"]), ("-N2", ("--on", "slurm://gpu"), ["n1", "n2"])],
+    ("launcher", "on", "expected"),
+    [
+        ("salloc -wn2 --gres=gpu:1", "", {"n2": "0"}),
+        ("salloc -N2 --gres=gpu:1", "--on slurm://gpu", {"n1": "0", "n2": "0"}),
+        ("salloc -N2 --gpus=3", "--on slurm://gpu", {"n1": "0,1", "n2": "0"}),
+        ("salloc -wn1 --gres=gpu:2 --ntasks-per-gpu=1", "", {"n1": "0,1"}),
+        ("salloc -wn1 -n2 --gpus-per-task=1", "", {"n1": "0,1"}),
+        ("srun -wn1 --gres=gpu:1", "--on slurm://gpu", {"n1": "0"}),
+        ("env SLURM_LABELIO=1 SLURM_GPUS=1", "--on slurm://gpu/n1", {"n1": "0,1"}),
+        ("env", "--on slurm://gpu --srun=--exclude=n1", {"n2": "0,1"}),
+        ("env", "--on slurm://gpu --nodes 2 --srun=--exclude=n3", {"n1": "0", "n2": "0"}),
+    ],
 )
-def test_the_shell_of_salloc_measures_on_the_jobs_nodes(cluster, newcomer, job, own, on, expected):
-    run = ("gpucmp", "run", job(RIGHT), "--json", *on, *BRIEFLY)
-    text = " ".join(cluster.ask("salloc", "--gres=gpu:1", own, *run, env=newcomer.env))
-    assert hosts(text) == expected
-    assert json.loads(text)["results"][0]["environment"]["CUDA_VISIBLE_DEVICES"] == "0"
+def test_exactly_the_granted_gpus_are_seen(cluster, newcomer, job, launcher, on, expected):
+    run = f"{launcher} timeout 25 gpucmp run {job(RIGHT)} --json --max-time 1ms {on}"
+    results = json.loads(" ".join(cluster.ask(*run.split(), env=newcomer.env)))["results"]
+    seen = {result["host"]: result["environment"]["CUDA_VISIBLE_DEVICES"] for result in results}
+    assert seen == expected
     assert nothing_is_left(cluster, newcomer)
-
-
-def test_a_step_does_not_wait_for_itself(cluster, newcomer, job):
-    run = ("gpucmp", "run", job(RIGHT), "--json", "--on", "slurm://gpu", *BRIEFLY)
-    words = cluster.ask("srun", "-wn1", "--gres=gpu:1", "timeout", 20, *run, env=newcomer.env)
-    assert hosts(" ".join(words)) == ["n1"]
 
 
 @pytest.fixture
@@ -211,11 +225,11 @@ def test_an_epilog_does_not_undo_an_administrators_drain(cluster, serve_n1):
 
 
 def test_a_new_daemon_takes_up_the_drains_of_running_jobs(cluster, serve_n1):
-    number = cluster.occupy("n1", 1)
-    cluster.occupy("n1", 0)
+    cluster.cancel(cluster.occupy("n1", 1))
+    number = cluster.occupy("n1", 0, "--exclusive")
     cluster.occupy("n2", 1)
     client = serve_n1().client
-    cluster.ask(cluster.scripts / "redrain", "n1", env={"GPUCMP_SOCKET": cluster.socket_of("n1")})
+    cluster.ask(cluster.scripts / "redrain", env={"GPUCMP_SOCKET": cluster.socket_of("n1")})
     assert client.device()["refusal"] == f"drained for slurm-{number}"
 
 
