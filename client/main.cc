@@ -39,25 +39,18 @@ void AddTargets(CLI::App& command, Targets& targets) {
       "Your certificate (~/.config/gpucmp/cert.pem)");
   add("--tls-key", targets.tls.key, "FILE", "Its private key (key.pem beside it)");
   add("--tls-ca", targets.tls.authority, "FILE", "The hosts' CA (ca.pem beside it)");
-  targets.slurm.show_waiting = ShowWaiting;
-  add("--nodes", targets.slurm.nodes, "N", "So many nodes of Slurm's choice, instead of all")
-      ->check(CLI::Range(1, 65536).description(""))
-      ->group("Slurm");
-  const auto pass_on = [&](const std::string& name, const std::string& prefix, const char* type,
-                           const char* help) {
-    const auto keep = [&targets, prefix](const std::vector<std::string>& values) {
-      for (const std::string& value : values) targets.slurm.srun.push_back(prefix + value);
-    };
-    return command.add_option_function<std::vector<std::string>>(name, keep, help)
-        ->type_name(type)
-        ->allow_extra_args(false)
-        ->group("Slurm");
-  };
-  pass_on("--gres", "--gres=", "GRES", "What each job asks for, as in gpu:h100:1");
-  pass_on("--constraint", "--constraint=", "FEATURES", "Only nodes with these features");
-  pass_on("--account", "--account=", "NAME", "The account to charge");
-  pass_on("--time", "--time=", "LIMIT", "Each job's time limit, as Slurm writes it");
-  pass_on("--srun", "", "OPTION", "Any other, as in --srun=--mem=16G; may be repeated");
+  SlurmOptions& slurm = targets.slurm;
+  slurm.show_waiting = ShowWaiting;
+  for (CLI::Option* option :
+       {add("--nodes", slurm.nodes, "N", "So many nodes of Slurm's choice, instead of all")
+            ->check(CLI::Range(1, 65536).description("")),
+        add("--gres", slurm.gres, "GRES", "What each job asks for, as in gpu:h100:1"),
+        add("--constraint", slurm.constraint, "FEATURES", "Only nodes with these features"),
+        add("--account", slurm.account, "NAME", "The account to charge"),
+        add("--time", slurm.time, "LIMIT", "Each job's time limit, as Slurm writes it"),
+        add("--srun", slurm.others, "OPTION",
+            "Any other, as in --srun=--mem=16G; may be repeated")})
+    option->group("Slurm");
 }
 
 void AddCertsOptions(CLI::App& certs, CertsOptions& options) {

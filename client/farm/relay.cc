@@ -110,7 +110,7 @@ absl::StatusOr<std::unique_ptr<Relay>> Relay::Start(const std::vector<std::strin
   if (lifeline) lifeline->Arm(pid);
   far = Descriptor();
   std::unique_ptr<Relay> relay(new Relay(pid, std::move(near)));
-  const absl::Status status = relay->AwaitGreeting(while_queued);
+  absl::Status status = relay->AwaitGreeting(while_queued);
   if (status.ok()) return relay;
   relay.reset();
   if (absl::IsCancelled(status)) return status;

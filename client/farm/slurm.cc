@@ -45,7 +45,7 @@ class Jobs {
     srun_ = {"srun",       "--unbuffered",      "--nodes=1",
              "--ntasks=1", "--job-name=gpucmp", InJob() ? "--overlap" : "--partition=" + partition};
     // Of two such options srun would heed only the last.
-    for (const std::string& option : options.srun) {
+    for (const std::string& option : options.ForSrun()) {
       std::string value;
       if (RE2::FullMatch(option, "--gres=(.*)", &value)) {
         gres_ = value;
@@ -160,6 +160,18 @@ Words NodesWorthUsing(const SlurmNodes& nodes) {
 }
 
 }  // namespace
+
+Words SlurmOptions::ForSrun() const {
+  Words words;
+  for (const auto& [name, value] : {std::pair{"gres", gres},
+                                    {"constraint", constraint},
+                                    {"account", account},
+                                    {"time", time}}) {
+    if (!value.empty()) words.push_back(absl::StrCat("--", name, "=", value));
+  }
+  words.append_range(others);
+  return words;
+}
 
 absl::StatusOr<std::vector<Route>> SlurmRoutes(const std::string& target,
                                                const SlurmOptions& options) {

@@ -13,8 +13,15 @@
 namespace gpucmp {
 
 struct SlurmOptions {
-  int nodes = 0;                  // So many of Slurm's choice; 0 for all.
-  std::vector<std::string> srun;  // Further options.
+  // All but `nodes`, as srun takes them.
+  std::vector<std::string> ForSrun() const;
+
+  int nodes = 0;  // So many of Slurm's choice; 0 for all.
+  std::string gres;
+  std::string constraint;
+  std::string account;
+  std::string time;
+  std::vector<std::string> others;
   // Told about once a second, from any thread, which nodes are pending.
   std::function<void(absl::string_view)> show_waiting = [](absl::string_view) {};
 };

@@ -172,7 +172,7 @@ absl::StatusOr<std::vector<Route>> ResolveTargets(const Targets& targets) {
   } else {
     routes[0].name = "your private daemon";
   }
-  const bool for_slurm = targets.slurm.nodes > 0 || !targets.slurm.srun.empty();
+  const bool for_slurm = targets.slurm.nodes > 0 || !targets.slurm.ForSrun().empty();
   if (for_slurm && std::ranges::none_of(routes, &Route::queued))
     return absl::InvalidArgumentError("Slurm's options need --on slurm://PARTITION");
   return routes;

@@ -34,9 +34,16 @@ constexpr uint32_t kSizedField = 2;  // The wire type of a message.
 constexpr std::array kWayToVariants = {+v1::Entry::kResultFieldNumber,
                                        +v1::Result::kVariantsFieldNumber};
 
-// A message's bytes without the samples and blocks of the variants at the end of `way`. What is
+// Most of a variant's bytes, which a fleet's table has no use for.
+constexpr std::array kDetails = {
+    +v1::VariantResult::kBlocksFieldNumber,   +v1::VariantResult::kSamplesNsFieldNumber,
+    +v1::VariantResult::kBuildLogFieldNumber, +v1::VariantResult::kFlagsFieldNumber,
+    +v1::VariantResult::kDefinesFieldNumber,  +v1::VariantResult::kCompilerFieldNumber,
+    +v1::VariantResult::kColdFieldNumber};
+
+// A message's bytes without those details of the variants at the end of `way`. What is
 // damaged stays, for the parser to refuse.
-std::string WithoutSamples(std::string_view bytes, std::span<const int> way) {
+std::string WithoutDetails(std::string_view bytes, std::span<const int> way) {
   io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(bytes.data()),
                               static_cast<int>(bytes.size()));
   std::string kept;
@@ -46,9 +53,7 @@ std::string WithoutSamples(std::string_view bytes, std::span<const int> way) {
     if (tag == 0) break;
     const int field = WireFormat::GetTagFieldNumber(tag);
     const size_t after_tag = stream.CurrentPosition();
-    const bool wanted = way.empty() ? field == v1::VariantResult::kBlocksFieldNumber ||
-                                          field == v1::VariantResult::kSamplesNsFieldNumber
-                                    : field == way[0];
+    const bool wanted = way.empty() ? std::ranges::contains(kDetails, field) : field == way[0];
     if (!wanted || tag % 8 != kSizedField) {
       if (!WireFormat::SkipField(&stream, tag)) break;
       continue;
@@ -59,7 +64,7 @@ std::string WithoutSamples(std::string_view bytes, std::span<const int> way) {
     kept.append(bytes, copied, (way.empty() ? start : after_tag) - copied);
     copied = end;
     if (way.empty()) continue;
-    const std::string inner = WithoutSamples(bytes.substr(end - size, size), way.subspan(1));
+    const std::string inner = WithoutDetails(bytes.substr(end - size, size), way.subspan(1));
     std::array<uint8_t, 5> length{};
     kept.append(length.begin(),
                 io::CodedOutputStream::WriteVarint32ToArray(inner.size(), length.begin()))
@@ -156,7 +161,7 @@ class Scanner {
   }
 
   absl::Status ScanBinary(int fd) {
-    io::FileInputStream file(fd, 1 << 20);
+    io::FileInputStream file(fd, 1 << 17);
     for (std::string bytes;; saved_.whole_bytes = file.ByteCount()) {
       // One of these reads 2 GiB at most.
       io::CodedInputStream stream(&file);
@@ -191,7 +196,7 @@ class Scanner {
       case Stored::kStationsFieldNumber:
         return TakeShared(bytes, stations_);
       case Stored::kEntriesFieldNumber:
-        return TakeEntry(options_.wants_samples() ? bytes : WithoutSamples(bytes, kWayToVariants));
+        return TakeEntry(options_.wants_samples() ? bytes : WithoutDetails(bytes, kWayToVariants));
       case Stored::kBeginningsFieldNumber:
         saved_.failures.clear();
         saved_.sweeps.clear();

@@ -29,7 +29,8 @@ using OnResult = absl::FunctionRef<void(const v1::Result&, uint32_t task, bool r
 struct ScanOptions {
   // A file that ends within a piece is no error, and that piece is left out.
   bool drops_cut_tail = false;
-  // While this returns false, results may come without their samples and blocks, which is faster.
+  // While this returns false, results may come without their samples, builds and costs, which is
+  // faster.
   std::function<bool()> wants_samples = [] { return true; };
 };
 

@@ -229,6 +229,7 @@ absl::StatusOr<std::vector<DeviceRunner*>> Node::NoteDrain(const std::string& se
   RETURN_IF_ERROR(inventory.status());
   ASSIGN_OR_RETURN(const auto devices, SelectDevices(*inventory, selector, false));
   std::vector<DeviceRunner*> runners;
+  runners.reserve(devices.size());
   for (const v1::Device& device : devices) runners.push_back(&RunnerOf(device));
   return runners;
 }

@@ -66,6 +66,11 @@ TEST_F(Log, CanBeReadWithoutItsSamples) {
     ASSERT_GT(variant.blocks_size(), 0);
     variant.clear_blocks();
     variant.clear_samples_ns();
+    variant.clear_build_log();
+    variant.clear_flags();
+    variant.clear_defines();
+    variant.clear_compiler();
+    variant.clear_cold();
   }
   v1::Result read;
   const auto take = [&](const v1::Result& one, uint32_t, bool) { read = one; };
