@@ -55,11 +55,12 @@ const char* OutcomeOf(const v1::Failure& failure) {
 
 // Any user can ask for a check, so one that alters its jobs, timing or limits does not count.
 bool IsPlainCheck(const v1::BenchmarkRequest& request) {
+  if (!request.health_check()) return false;
   v1::Settings plain;
   plain.set_max_time_s(health_check::kMaxTimeS);
   plain.set_timeout_s(health_check::kTimeoutS);
   const absl::StatusOr<std::vector<std::string>> jobs = JobsOf(health_check::kSuite);
-  return request.health_check() && request.set().empty() && request.toolkits().empty() &&
+  return request.set().empty() && request.toolkits().empty() &&
          request.settings().SerializeAsString() == plain.SerializeAsString() && jobs.ok() &&
          std::ranges::contains(*jobs, request.builtin());
 }

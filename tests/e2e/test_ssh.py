@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import socket
 import subprocess
 
 import pytest
 
 from tests.harness import BIN, wait_until
 from tests.kernels import RIGHT
+from tests.service import free_address
 
 SSHD = "/usr/sbin/sshd"
 pytestmark = pytest.mark.skipif(not os.path.exists(SSHD), reason="needs sshd")
@@ -19,8 +19,7 @@ def ssh(newcomer, tmp_path):
     """The newcomer, whose SSH configuration names a host `node` with a talkative shell."""
     for key in ("host", "user"):
         subprocess.run(["ssh-keygen", "-qN", "", "-t", "ed25519", "-f", tmp_path / key], check=True)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_address().split(":")[1]
     names = ("HOME", "XDG_RUNTIME_DIR", "GPUCMP_LOCK_DIR")
     (tmp_path / "shell").write_text(
         "".join(f"export {name}='{newcomer.env[name]}'\n" for name in names)
