@@ -43,7 +43,8 @@ absl::Status Collector::OpenLog(const std::string& path, const v1::Beginning& be
     if (!repeat) ledger_.Enter(ledger_.SpotOf(number, result));
     gathered_.Add(result, repeat);
   };
-  ASSIGN_OR_RETURN(RunLog log, go_on ? RunLog::Continue(path, beginning, take_up)
+  const auto enrol = [&](const v1::Roster& roster) { ledger_.Enrol(roster); };
+  ASSIGN_OR_RETURN(RunLog log, go_on ? RunLog::Continue(path, beginning, take_up, enrol)
                                      : RunLog::Create(path, beginning));
   log_.emplace(std::move(log));
   if (!go_on) return absl::OkStatus();
@@ -61,6 +62,11 @@ bool Collector::WantsAnyOf(size_t route) {
 bool Collector::Wants(const Spot& spot) {
   const std::scoped_lock lock(mutex_);
   return ledger_.Wants(spot);
+}
+
+void Collector::Enrol(const v1::Roster& roster) {
+  const std::scoped_lock lock(mutex_);
+  if (log_ && !ledger_.repeating()) log_->Add(roster);
 }
 
 void Collector::Expect(size_t count) {

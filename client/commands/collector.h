@@ -44,6 +44,7 @@ class Collector final : public Sink {
 
   bool WantsAnyOf(size_t route) override;
   bool Wants(const Spot& spot) override;
+  void Enrol(const v1::Roster& roster) override;
   void Expect(size_t count) override;
   void Tell(const Spot& spot, const v1::Progress& progress) override;
   void PassOver(const v1::Failure& why) override;

@@ -22,7 +22,7 @@ namespace {
 using Verdict = DeviceCheck::Verdict;
 
 // The gravest first.
-enum class State { kBad, kUnknown, kBusy, kOk };
+enum class State { kBad, kLost, kUnknown, kBusy, kOk };
 
 struct Health {
   void Note(State found, const std::string& why) {
@@ -67,17 +67,20 @@ void Judge(const DeviceCheck& check, const FleetDevice& device, bool has_baselin
                                                      : check.not_compared[0]);
 }
 
+State StateFor(v1::Failure::Obstacle obstacle) {
+  if (obstacle == v1::Failure::BUSY || obstacle == v1::Failure::DRAINED) return State::kBusy;
+  return obstacle == v1::Failure::LOST ? State::kLost : State::kUnknown;
+}
+
 // Devices that fail alike are named together, and without advice on options that only run has.
 void NoteFailures(const v1::Run& run, std::map<std::string, Health>& hosts) {
   std::map<std::tuple<std::string, State, std::string>, std::set<std::string>> alike;
   for (const v1::Failure& failure : run.failures()) {
-    const bool taken =
-        failure.obstacle() == v1::Failure::BUSY || failure.obstacle() == v1::Failure::DRAINED;
     std::string why = failure.message();
     std::string index;
     RE2::FullMatch(failure.message(), R"((?s).*?, device (\d+) \(.*?\): (.*))", &index, &why);
-    RE2::GlobalReplace(&why, R"(^busy for \w+: | \(--anyway.*|; --wait.*)", "");
-    alike[{failure.host(), taken ? State::kBusy : State::kUnknown, why}].insert(index);
+    RE2::GlobalReplace(&why, R"(^busy for \w+: | \(--anyway.*|; --wait.*|\. --device.*)", "");
+    alike[{failure.host(), StateFor(failure.obstacle()), why}].insert(index);
   }
   for (const auto& [key, indices] : alike) {
     const auto& [host, state, why] = key;
@@ -98,7 +101,7 @@ Devices GpusByHost(const FleetTable& table) {
 }
 
 std::string Line(const std::string& host, const Health& health, const std::string& if_sound) {
-  constexpr std::array kWords = {"BAD", "UNKNOWN", "BUSY", "OK"};
+  constexpr std::array kWords = {"BAD", "LOST", "UNKNOWN", "BUSY", "OK"};
   std::vector reasons(std::from_range, health.reasons | std::views::values);
   if (reasons.empty())
     reasons.push_back(absl::StrCat(Plural(static_cast<double>(health.devices.size()), "device"),
@@ -124,9 +127,8 @@ HealthLines RenderHealth(const Gathered& fresh, const std::vector<DeviceCheck>& 
   FoldedHosts folded;
   for (auto& [host, health] : hosts) {
     if (health.state == State::kOk && health.devices.size() < before[host].size())
-      health.Note(State::kUnknown,
-                  absl::StrCat("it has ", health.devices.size(), " of the baseline's ",
-                               before[host].size(), " GPUs"));
+      health.Note(State::kLost, absl::StrCat("it has ", health.devices.size(),
+                                             " of the baseline's ", before[host].size(), " GPUs"));
     folded.Add(host, Line(host, health,
                           baseline == nullptr
                               ? " working; without --baseline, speed is not judged"

@@ -74,7 +74,13 @@ std::optional<v1::Failure> RunHost(Farm& farm, size_t route) {
   if (absl::IsNotFound(units.status())) return host.FailureFor(units.status());
   if (!units.ok()) {
     Convoy(farm, host, route, {{"", host.FailureFor(units.status())}}).Run(std::vector<Unit>(1));
-  } else if (farm.work.patient) {
+    return std::nullopt;
+  }
+  v1::Roster roster;
+  roster.set_target(route);
+  for (const Unit& unit : *units) roster.add_devices(unit.key);
+  farm.sink.Enrol(roster);
+  if (farm.work.patient) {
     Convoy(farm, host, route, {}).Run(*units);
   } else {
     // Leaving one device's queue ends a call for all of its devices.

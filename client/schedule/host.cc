@@ -69,8 +69,9 @@ absl::StatusOr<std::vector<Unit>> Host::Open() {
   name_ = inventory.host();
   const v1::BenchmarkRequest& request = farm_.work.submissions[0].request;
   const bool any = request.every_gpu() || farm_.work.least_memory_bytes > 0;
-  ASSIGN_OR_RETURN(std::vector<v1::Device> devices,
-                   SelectDevices(inventory, request.device(), any));
+  absl::StatusOr<std::vector<v1::Device>> chosen = SelectDevices(inventory, request.device(), any);
+  gpu_lost_ = absl::IsFailedPrecondition(chosen.status()) && !inventory.unusable_gpu().empty();
+  ASSIGN_OR_RETURN(std::vector<v1::Device> devices, std::move(chosen));
   std::erase_if(devices, [&](const v1::Device& device) {
     return device.memory_bytes() < farm_.work.least_memory_bytes;
   });
@@ -152,6 +153,7 @@ v1::Failure Host::FailureFor(const absl::Status& status) const {
   failure.set_message(ValidUtf8(status.message()));
   failure.set_obstacle(absl::IsCancelled(status)    ? v1::Failure::INTERRUPTED
                        : IsTransportFailure(status) ? v1::Failure::UNREACHABLE
+                       : gpu_lost_                  ? v1::Failure::LOST
                                                     : v1::Failure::OBSTACLE_UNSPECIFIED);
   const bool named = !name_.empty() && !IsTransportFailure(status);
   failure.set_host(named ? name_ : ValidUtf8(daemon_.route().host));

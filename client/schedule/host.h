@@ -77,6 +77,7 @@ class Host {
   size_t route_;
   Daemon daemon_;
   std::string name_;  // Its own.
+  bool gpu_lost_ = false;
 };
 
 // Names the task's job and point in `failure`.

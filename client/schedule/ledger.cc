@@ -12,6 +12,13 @@ Spot Ledger::SpotOf(uint32_t number, const v1::Result& result) const {
           DeviceKey(result.host(), result.device())};
 }
 
+void Ledger::Enrol(const v1::Roster& roster) {
+  for (const std::string& device : roster.devices()) {
+    done_.try_emplace(device, work_.tasks());
+    devices_[roster.target()].insert(device);
+  }
+}
+
 void Ledger::Enter(const Spot& spot) {
   const auto device = done_.try_emplace(spot.device, work_.tasks()).first;
   device->second[spot.task] = true;
@@ -52,7 +59,7 @@ bool Ledger::Wants(const Spot& spot) const {
     const auto found = done_.find(device);
     return found == done_.end() || !found->second[spot.task];
   };
-  // Of a host that cannot be reached, only the devices that have answered before are known.
+  // Of a host that cannot be reached, only the devices that it has shown before are known.
   const auto known = devices_.find(spot.route);
   if (spread_ || !spot.device.empty() || known == devices_.end()) return lacks(spot.device);
   return std::ranges::any_of(known->second, lacks);

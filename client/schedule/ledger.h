@@ -21,6 +21,9 @@ class Ledger {
   }
   Spot SpotOf(uint32_t number, const v1::Result& result) const;
 
+  // From an earlier command: these devices are wanted even if their host does not answer now.
+  void Enrol(const v1::Roster& roster);
+
   void Enter(const Spot& spot);
   // Those that were entered, in order.
   size_t size() const { return entered_.size(); }
@@ -43,7 +46,7 @@ class Ledger {
   const Work& work_;
   bool spread_;
   Done done_;
-  std::map<size_t, std::set<std::string>> devices_;  // Those with results, by route.
+  std::map<size_t, std::set<std::string>> devices_;  // Those known, by route.
   std::vector<Entry> entered_;
   std::set<std::pair<std::string, size_t>> repeats_;
   std::set<size_t> repeated_routes_;

@@ -9,6 +9,7 @@
 #include "client/farm/targets.h"
 #include "common/job/sweep_points.h"
 #include "gpucmp/v1/service.pb.h"
+#include "gpucmp/v1/stored.pb.h"
 
 namespace gpucmp {
 
@@ -52,6 +53,8 @@ class Sink {
 
   virtual bool WantsAnyOf(size_t route) = 0;
   virtual bool Wants(const Spot& spot) = 0;
+  // A route has shown which devices are to be measured there.
+  virtual void Enrol(const v1::Roster& roster) = 0;
   // So many more measurements are to come.
   virtual void Expect(size_t count) = 0;
   virtual void Tell(const Spot& spot, const v1::Progress& progress) = 0;

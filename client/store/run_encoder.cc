@@ -35,6 +35,12 @@ std::string RunEncoder::Encode(const v1::Sweep& sweep) {
   return piece.SerializeAsString();
 }
 
+std::string RunEncoder::Encode(const v1::Roster& roster) {
+  v1::StoredRun piece;
+  *piece.add_rosters() = roster;
+  return piece.SerializeAsString();
+}
+
 std::string RunEncoder::Encode(const v1::Ending& ending) {
   v1::StoredRun piece;
   *piece.add_endings() = ending;

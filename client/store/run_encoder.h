@@ -19,6 +19,7 @@ class RunEncoder {
   static std::string Encode(const v1::Beginning& beginning);
   static std::string Encode(const v1::Failure& failure);
   static std::string Encode(const v1::Sweep& sweep);
+  static std::string Encode(const v1::Roster& roster);
   static std::string Encode(const v1::Ending& ending);
 
   // The part of a result's encoding that threads can do side by side.

@@ -27,7 +27,8 @@ absl::StatusOr<RunLog> RunLog::Create(const std::string& path, const v1::Beginni
 }
 
 absl::StatusOr<RunLog> RunLog::Continue(const std::string& path, const v1::Beginning& beginning,
-                                        OnResult on_result) {
+                                        OnResult on_result,
+                                        absl::FunctionRef<void(const v1::Roster&)> on_roster) {
   const auto refuse = [](const auto&... words) {
     return absl::InvalidArgumentError(absl::StrCat("--continue: ", words...));
   };
@@ -40,6 +41,7 @@ absl::StatusOr<RunLog> RunLog::Continue(const std::string& path, const v1::Begin
   }
   if (saved.beginning.targets() != beginning.targets())
     return refuse(path, " is a run on other hosts or devices; name the same ones");
+  for (const v1::Roster& roster : saved.rosters) on_roster(roster);
   RETURN_IF_ERROR(file->Truncate(saved.whole_bytes));
   RunLog log(*std::move(file), std::move(saved.encoder), true);
   log.Append(RunEncoder::Encode(beginning));

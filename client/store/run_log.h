@@ -20,13 +20,15 @@ class RunLog {
  public:
   static absl::StatusOr<RunLog> Create(const std::string& path, const v1::Beginning& beginning);
 
-  // Goes on with a file, and gives `on_result` what that holds. InvalidArgument, and the file as it
-  // was, unless it began as `beginning` says.
+  // Goes on with a file, and gives the callbacks what that holds. InvalidArgument, and the file as
+  // it was, unless it began as `beginning` says.
   static absl::StatusOr<RunLog> Continue(const std::string& path, const v1::Beginning& beginning,
-                                         OnResult on_result);
+                                         OnResult on_result,
+                                         absl::FunctionRef<void(const v1::Roster&)> on_roster);
 
   void Add(const v1::Result& result, RunEncoder::Parts parts, uint32_t task, bool repeat);
   void Add(const v1::Failure& failure) { Append(RunEncoder::Encode(failure)); }
+  void Add(const v1::Roster& roster) { Append(RunEncoder::Encode(roster)); }
   void Add(const v1::Sweep& sweep) { Append(RunEncoder::Encode(sweep)); }
 
   // The first error of all writes.

@@ -191,6 +191,8 @@ class Scanner {
         return saved_.failures.emplace_back().ParseFromString(bytes);
       case Stored::kSweepsFieldNumber:
         return saved_.sweeps.emplace_back().ParseFromString(bytes);
+      case Stored::kRostersFieldNumber:
+        return saved_.rosters.emplace_back().ParseFromString(bytes);
       case Stored::kJobsFieldNumber:
         return TakeShared(bytes, jobs_);
       case Stored::kStationsFieldNumber:

@@ -18,6 +18,7 @@ struct SavedRun {
   std::vector<v1::Sweep> sweeps;
   // The rest is for whoever goes on with a .run file.
   v1::Beginning beginning;
+  std::vector<v1::Roster> rosters;
   RunEncoder encoder;
   uint64_t whole_bytes = 0;
 };

@@ -57,6 +57,7 @@ absl::StatusOr<std::vector<v1::Device>> DevicesFor(const v1::BenchmarkRequest& r
 }
 
 v1::Failure::Obstacle ObstacleOf(const absl::Status& status, v1::DeviceStatus::State state) {
+  if (state == v1::DeviceStatus::QUARANTINED) return v1::Failure::LOST;
   if (absl::IsDeadlineExceeded(status) || absl::IsResourceExhausted(status))
     return v1::Failure::BUSY;
   return state == v1::DeviceStatus::DRAINING || state == v1::DeviceStatus::DRAINED

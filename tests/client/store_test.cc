@@ -90,7 +90,7 @@ TEST_F(Log, GoesOnFromACutAtAnyByte) {
   const std::string whole = Bytes();
   for (size_t size = first_end; size < whole.size(); ++size) {
     std::ofstream(path_) << whole.substr(0, size);
-    RunLog log = RunLog::Continue(path_, beginning_, Ignore).value();
+    RunLog log = RunLog::Continue(path_, beginning_, Ignore, [](const auto&) {}).value();
     Add(log, "b", "y");
     ASSERT_EQ(ErrorOf(log.Finish()), "OK");
     const v1::Run run = ReadRun(path_).value();
@@ -102,7 +102,8 @@ TEST_F(Log, GoesOnFromACutAtAnyByte) {
 
 TEST_F(Log, IsNotContinuedWithOtherJobsOrHostsOrByTwoAtOnce) {
   const auto go_on = [&](const char* beginning) {
-    return ErrorOf(RunLog::Continue(path_, Parse<v1::Beginning>(beginning), Ignore));
+    return ErrorOf(
+        RunLog::Continue(path_, Parse<v1::Beginning>(beginning), Ignore, [](const auto&) {}));
   };
   {
     RunLog log = RunLog::Create(path_, beginning_).value();

@@ -170,6 +170,18 @@ def test_continue_does_only_what_is_left(lab, tmp_path, ending, way):
 
 
 @simulated
+@pytest.mark.parametrize(("flags", "status"), [((), 0), (("--half-busy", 0), 3)])
+def test_continue_knows_what_a_dead_host_still_lacks(lab, tmp_path, flags, status):
+    args = ("run", "fp32", "-o", tmp_path / "a.run")
+    with fake_hosts(lab, 1, "--gpus", 2, *flags) as user:
+        assert user.gpucmp(*args).status == status
+    for _ in range(2):
+        assert user.gpucmp(*args, "--continue").status == status
+    run = saved(lab.admin, tmp_path / "a.run")
+    assert len(run["results"]) + len(run["failures"]) == 2
+
+
+@simulated
 def test_an_outlier_is_measured_again_before_it_is_named(lab, tmp_path):
     with fake_hosts(lab, 8, "--gpus", 4, "--slow", 2, "--stumbles", 5) as user:
         done = user.gpucmp("run", "health", "-o", tmp_path / "a.run")
@@ -191,10 +203,11 @@ def test_check_tells_a_bad_gpu_from_a_busy_one(lab, tmp_path):
         return done.status, done.out.splitlines()
 
     assert check(1, 2) == (0, ["OK gpu0000: 2 devices within 5% of the baseline"])
-    assert check(1, 1) == (3, ["UNKNOWN gpu0000: it has 1 of the baseline's 2 GPUs"])
+    assert check(1, 1) == (3, ["LOST gpu0000: it has 1 of the baseline's 2 GPUs"])
     assert check(1, 2, "--slow", 0, args=(*baseline, "--threshold", "20%"))[0] == 0
     assert check(1, 2, "--slow", 0, args=())[1][0].endswith("speed is not judged")
     assert check(1, 2, "--busy", 0) == (3, ["BUSY gpu0000: device 0,1: busy"])
+    assert check(1, 2, "--lost", 0) == (3, ["LOST gpu0000: no driver"])
     # The last two are not in the baseline.
     status, lines = check(6, 2, "--slow", 1, 5, "--stumbles", 2)
     assert status == 1

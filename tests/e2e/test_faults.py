@@ -176,6 +176,8 @@ def test_a_worker_that_cannot_be_killed_means_quarantine(serve, hold, channel):
             done = service.client.gpucmp(*command)
             assert done.status == 3
             assert f"worker {worker} cannot be killed" in done.out + done.err
+        done = service.client.gpucmp("check")
+        assert (done.status, done.out.split()[0]) == (3, "LOST")
     finally:
         os.kill(worker, signal.SIGKILL)
         os.waitpid(worker, 0)

@@ -31,6 +31,8 @@ struct Script {
   int hosts = 1;
   int gpus = 1;
   std::set<int> busy;
+  std::set<int> half_busy;  // Only their first GPU is.
+  std::set<int> lost;       // Their driver is broken.
   std::set<int> older;
   std::set<int> large;     // These have twice the memory.
   std::set<int> flaky;     // Every other call breaks after one result.
@@ -46,6 +48,7 @@ class Hosts final : public v1::BenchmarkService::Service {
                            v1::ListDevicesResponse* response) override {
     const int host = HostOf(*context);
     response->mutable_inventory()->set_host(NameOf(host));
+    if (script_.lost.contains(host)) response->mutable_inventory()->set_unusable_gpu("no driver");
     for (int gpu = 0; gpu < script_.gpus; ++gpu)
       Describe(host, gpu, *response->mutable_inventory()->add_devices() = run_.results(0).device());
     return grpc::Status::OK;
@@ -71,7 +74,8 @@ class Hosts final : public v1::BenchmarkService::Service {
     if (parameter("large") > 0 && !script_.large.contains(host))
       result.mutable_variants(0)->set_status(v1::VariantResult::INVALID);
     for (const std::string& uuid : request->device_uuids()) {
-      if (script_.busy.contains(host)) {
+      if (script_.busy.contains(host) ||
+          (script_.half_busy.contains(host) && uuid.ends_with('0'))) {
         writer->Write(Busy(host, uuid));
         continue;
       }
@@ -157,6 +161,8 @@ int Main(int argc, char** argv) {
   app.add_option("--hosts", script.hosts);
   app.add_option("--gpus", script.gpus)->check(CLI::Range(1, 10));
   for (const auto& [name, hosts] : {std::pair{"--busy", &script.busy},
+                                    {"--half-busy", &script.half_busy},
+                                    {"--lost", &script.lost},
                                     {"--older", &script.older},
                                     {"--large", &script.large},
                                     {"--flaky", &script.flaky},
