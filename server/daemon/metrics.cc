@@ -7,11 +7,13 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "common/job/health_check.h"
 #include "common/job/suite.h"
+#include "common/stats/verdict.h"
 #include "common/status_macros.h"
 #include "common/version.h"
 
@@ -38,8 +40,8 @@ Gauges& AddGauges(Registry& registry, const std::string& name, const char* help)
 }
 
 std::string OutcomeOf(const v1::Result& result) {
-  bool wrong = std::ranges::contains(result.comparisons(), v1::Comparison::DIFFERENT,
-                                     &v1::Comparison::outputs);
+  bool wrong =
+      std::ranges::any_of(result.comparisons(), std::bind_front(UnequalWork, std::cref(result)));
   for (const v1::VariantResult& variant : result.variants()) {
     if (variant.status() != v1::VariantResult::OK && variant.status() != v1::VariantResult::SKIPPED)
       return AsciiStrToLower(v1::VariantResult::Status_Name(variant.status()));

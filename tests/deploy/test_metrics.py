@@ -54,6 +54,13 @@ def test_jobs_are_counted_without_anything_that_a_user_wrote(service, job, hold)
     assert values(service, "jobs_total", "outcome")["drained"] == 1
 
 
+def test_unequal_work_is_counted_as_wrong(service, job):
+    path = job(RIGHT, RIGHT, change=('"out"', '"scratch"'))
+    path.write_text(path.read_text() + "launch = { threads = [512] }\n")
+    assert service.client.run(path, "--device", "cpu", "--max-time=1ms").status == 1
+    assert values(service, "jobs_total", "outcome") == {"wrong": 1}
+
+
 def test_only_a_check_gives_figures(service, channel):
     service.client.run("fp32", "--max-time", "1ms")
     # A BenchmarkRequest with builtin "empty" and health_check.
