@@ -47,15 +47,27 @@ def test_the_python_client_runs_a_built_in_job(serve, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "status"),
-    [(SLOW, RIGHT, 0), (RIGHT, SLOW, 1), (RIGHT, "oops", 2), ("oops", RIGHT, 3), (None, RIGHT, 0)],
+    ("before", "after", "folder", "status"),
+    [
+        (SLOW, RIGHT, "k", 0),
+        (RIGHT, SLOW, "k", 1),
+        (RIGHT, SLOW, "renamed k", 1),
+        (RIGHT, "oops", "k", 2),
+        ("oops", RIGHT, "k", 3),
+        (None, RIGHT, "k", 0),
+    ],
 )
-def test_the_gate_passes_only_what_it_knows_to_be_no_worse(user, tmp_path, before, after, status):
+def test_the_gate_passes_only_what_it_knows_to_be_no_worse(
+    user, tmp_path, before, after, folder, status
+):
     env = {**user.env, "PATH": f"{BIN}:{user.env['PATH']}", "THRESHOLD": "100%"}
+    named = ("[params]", 'name = "k"\n[params]')
     if before:
-        write_job(tmp_path / "k", before)
+        write_job(tmp_path / "k", before, change=named)
     commit = "git -c user.name=test -c user.email=test@localhost commit -q --allow-empty -m base"
     subprocess.run(f"git init -q && git add . && {commit}", shell=True, cwd=tmp_path, check=True)
-    write_job(tmp_path / "k", after)
-    gate = [ROOT / "deploy/ci/regression-gate", "HEAD", "k/job.toml"]
+    if folder != "k":
+        subprocess.run(["git", "mv", "k", folder], cwd=tmp_path, check=True)
+    write_job(tmp_path / folder, after, change=named)
+    gate = [ROOT / "deploy/ci/regression-gate", "HEAD", f"{folder}/job.toml"]
     assert subprocess.call(gate, cwd=tmp_path, env=env) == status
