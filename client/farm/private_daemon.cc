@@ -9,12 +9,12 @@
 
 #include <filesystem>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "client/farm/interrupt.h"
 #include "client/farm/slurm.h"
+#include "client/farm/tool.h"
 #include "common/environment.h"
 #include "common/files.h"
 #include "common/hash.h"
@@ -73,10 +73,8 @@ absl::StatusOr<Descriptor> StartAndConnect(const std::string& path) {
   while (!Abandoned()) {
     if (absl::StatusOr<Descriptor> socket = ConnectUnix(path); socket.ok()) return socket;
     if (int status = 0; waitpid(pid, &status, WNOHANG) != 0) {
-      const std::string said =
-          ReadFile(absl::StrCat("/proc/self/fd/", log.get()), 1 << 16).value_or("");
-      return absl::FailedPreconditionError(absl::StrCat("the private daemon ", DescribeExit(status),
-                                                        ": ", absl::StripAsciiWhitespace(said)));
+      return absl::FailedPreconditionError(
+          absl::StrCat("the private daemon ", DescribeExit(status), ": ", SaidIn(log)));
     }
     absl::SleepFor(absl::Milliseconds(1));
   }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "common/api.h"
 #include "common/job/expression.h"
 #include "common/job/limits.h"
@@ -139,15 +140,17 @@ absl::Status NoteOverrides(const v1::Job& job, const v1::Variant& variant, Scope
     }
     outcome.add_notes(absl::StrCat("has ", name, "=", FormatParameter(scope.Param(name).value())));
   }
+  std::vector<std::string> unused;
   for (const std::string& name : Keys(variant.defines())) {
     const bool shared = std::ranges::all_of(job.variants(), [&](const v1::Variant& other) {
       return other.defines().contains(name) &&
              other.defines().at(name).text() == variant.defines().at(name).text();
     });
-    if (!shared && !Mentions(variant, name)) {
-      outcome.add_notes(absl::StrCat("has a define for a source that never mentions ", name));
-    }
+    if (!shared && !Mentions(variant, name)) unused.push_back(name);
   }
+  if (!unused.empty())
+    outcome.add_notes("has defines for a source that never mentions " +
+                      absl::StrJoin(unused, ", "));
   return absl::OkStatus();
 }
 
