@@ -27,6 +27,11 @@ from tests.service import Lab
 SECTIONS = ("failures", "scale", "spread")
 
 
+def standard_jobs() -> list[str]:
+    lines = (ROOT / "kernels/standard.suite").read_text().splitlines()
+    return [line for line in lines if line[:1].isalpha()][:30]
+
+
 def usual_limit() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
 
@@ -85,8 +90,7 @@ class Farm(Bench):
 
     def scale(self) -> None:
         lab = Lab(self.user, self.folder / "lab", "alice")
-        lines = (ROOT / "kernels/standard.suite").read_text().splitlines()
-        jobs = [line for line in lines if line[:1].isalpha()][:30]
+        jobs = standard_jobs()
         files = [self.folder / name for name in ("before.run", "after.run")]
         for hosts, file in ((250, files[0]), (500, files[0]), (1000, files[0]), (1000, files[1])):
             with fake_hosts(lab, hosts, "--gpus", 8, run=self.options.run) as user:

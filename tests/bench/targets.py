@@ -150,6 +150,20 @@ class Bench:
             )
         self.user.gpucmp("stop")
 
+    def health(self) -> None:
+        """`check` against a baseline, as a prolog runs it: with a warm daemon, and with none."""
+        baseline = self.folder / "baseline.run"
+        self.run("health", "-o", baseline)
+        for what in ("warm", "with no daemon"):
+            checks = []
+            for _ in range(10):
+                if what != "warm":
+                    self.user.gpucmp("stop")
+                checks.append(self.user.gpucmp("check", "--baseline", baseline))
+            seconds = [done.seconds for done in checks]
+            met = max(seconds) <= 2 and all(done.status == 0 for done in checks)
+            self.row(f"check, {what}", spread_ms(seconds), met)
+
     def sandbox(self) -> None:
         """The same commands with and without the sandbox, by turns."""
         unconfined = User(self.folder, self.folder / "home", GPUCMP_SANDBOX="off")
@@ -279,6 +293,7 @@ SECTIONS = (
     "warm",
     "sweep",
     "first",
+    "health",
     "sandbox",
     "recovery",
     "itself",

@@ -2,11 +2,12 @@
 
 import json
 import subprocess
+import sys
 import time
 
 import pytest
 
-from tests.harness import HAS_GPU, JOBS, source, wait_until, with_variants
+from tests.harness import HAS_GPU, JOBS, ROOT, source, wait_until, with_variants
 
 pytestmark = pytest.mark.skipif(not HAS_GPU, reason="needs an NVIDIA GPU")
 
@@ -63,3 +64,29 @@ def test_load_that_starts_in_mid_run_is_caught(user, load, tmp_path):
         result = json.loads(client.communicate()[0])["results"][0]
     assert any(round_["disturbance"] for round_ in result["rounds"])
     assert result["comparisons"][0]["verdict"] in ("SAME", "INCONCLUSIVE")
+
+
+def test_check_takes_a_loaded_gpu_for_busy(user, load, tmp_path):
+    baseline = tmp_path / "baseline.run"
+    assert user.run("health", "-o", baseline).status == 0
+    assert "OK" in user.gpucmp("check", "--baseline", baseline).out
+    load()
+    # At first the daemon takes the utilisation for its own last job's.
+    for pause in (0, 2):
+        time.sleep(pause)
+        done = user.gpucmp("check", "--baseline", baseline)
+        assert (done.status, "BUSY" in done.out) == (3, True), done.out
+
+
+@pytest.mark.parametrize("warm", [False, True])
+@pytest.mark.parametrize("left_mib", [16, 800, 1500])
+def test_check_takes_a_full_gpu_for_busy(newcomer, warm, left_mib):
+    if warm:
+        assert newcomer.gpucmp("check").status == 0
+    command = [sys.executable, ROOT / "tests/gpu/fill_memory.py", str(left_mib)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as hog:
+        assert hog.stdout.readline()
+        done = newcomer.gpucmp("check")
+    assert (done.status, "BUSY" in done.out) == (3, True), done.out
+    done = newcomer.gpucmp("check")
+    assert done.status == 0, done.out
