@@ -50,6 +50,8 @@ absl::StatusOr<Descriptor> CreateNamelessFile(const std::filesystem::path& folde
   return fd;
 }
 
+std::string PathOf(const Descriptor& file) { return absl::StrCat("/proc/self/fd/", file.get()); }
+
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t limit) {
   const std::string what = absl::StrCat("cannot read ", path.string());
   ASSIGN_OR_RETURN(const Descriptor fd, OpenFile(path));
@@ -95,6 +97,11 @@ absl::StatusOr<PendingFile> PendingFile::Reopen(const std::filesystem::path& pat
   if (flock(fd.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
     return absl::FailedPreconditionError("another gpucmp is writing " + path.string());
   return PendingFile(std::move(fd), "", path);
+}
+
+absl::StatusOr<PendingFile> PendingFile::Nameless(const std::filesystem::path& folder) {
+  ASSIGN_OR_RETURN(Descriptor fd, CreateNamelessFile(folder));
+  return PendingFile(std::move(fd), "", folder);
 }
 
 PendingFile::~PendingFile() {

@@ -18,6 +18,9 @@ absl::StatusOr<Descriptor> OpenFile(const std::filesystem::path& path);
 // A file in `folder`, which is this user's alone, that is gone once it is closed.
 absl::StatusOr<Descriptor> CreateNamelessFile(const std::filesystem::path& folder);
 
+// A name by which this process can open a file that it has open.
+std::string PathOf(const Descriptor& file);
+
 // The bytes of a regular file of at most `limit` bytes.
 absl::StatusOr<std::string> ReadFile(const std::filesystem::path& path, size_t limit);
 
@@ -30,6 +33,8 @@ class PendingFile {
   static absl::StatusOr<PendingFile> Create(const std::filesystem::path& path, mode_t mode = 0666);
   // An existing file, as if it had just been published. It fails while another has it open so.
   static absl::StatusOr<PendingFile> Reopen(const std::filesystem::path& path);
+  // One that is gone once it is closed, whether or not it is published.
+  static absl::StatusOr<PendingFile> Nameless(const std::filesystem::path& folder);
   PendingFile(PendingFile&&) = default;
   PendingFile& operator=(PendingFile&&) = delete;
   ~PendingFile();
@@ -39,6 +44,7 @@ class PendingFile {
   absl::Status Truncate(uint64_t size);
   absl::Status Publish();
   bool WouldReplace() const;
+  const Descriptor& descriptor() const { return fd_; }
 
  private:
   PendingFile(Descriptor fd, std::filesystem::path temporary, std::filesystem::path path)

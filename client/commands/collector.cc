@@ -24,9 +24,15 @@ using View = Collector::View;
 
 constexpr size_t kMostFailureLines = 20;
 
-bool KeepsAll(const Collector::Settings& settings) {
-  return (settings.view != View::kFleet && settings.view != View::kNothing) ||
-         (settings.file && settings.file->needs_all());
+bool WritesAll(const Collector::Settings& settings) {
+  return settings.view == View::kJson || (settings.file && settings.file->needs_all());
+}
+
+// A farm's results can be too many for memory, but a sweep's are analysed together.
+bool KeepsAll(const Work& work, const Collector::Settings& settings) {
+  if (settings.view != View::kFleet && settings.view != View::kJson)
+    return settings.view != View::kNothing;
+  return WritesAll(settings) && (work.routes.size() == 1 || !work.points[0].empty());
 }
 
 }  // namespace
@@ -35,7 +41,7 @@ Collector::Collector(const Work& work, Settings settings)
     : work_(work),
       settings_(std::move(settings)),
       ledger_(work, settings_.spread),
-      gathered_(KeepsAll(settings_), settings_.threshold) {}
+      gathered_(KeepsAll(work, settings_), settings_.threshold) {}
 
 absl::Status Collector::OpenLog(const std::string& path, const v1::Beginning& beginning,
                                 bool go_on) {
@@ -46,11 +52,19 @@ absl::Status Collector::OpenLog(const std::string& path, const v1::Beginning& be
   const auto enrol = [&](const v1::Roster& roster) { ledger_.Enrol(roster); };
   ASSIGN_OR_RETURN(RunLog log, go_on ? RunLog::Continue(path, beginning, take_up, enrol)
                                      : RunLog::Create(path, beginning));
-  log_.emplace(std::move(log));
+  gathered_.ReplayFrom(log_.emplace(std::move(log)).path());
   if (!go_on) return absl::OkStatus();
   Note(absl::StrCat(path, " has ", Plural(static_cast<double>(ledger_.size()), "result"),
                     " already"));
   for (const v1::Result& result : gathered_.run().results()) ShowResult(result);
+  return absl::OkStatus();
+}
+
+absl::Status Collector::OpenSpool() {
+  if (!WritesAll(settings_) || KeepsAll(work_, settings_)) return absl::OkStatus();
+  ASSIGN_OR_RETURN(RunLog log, RunLog::Nameless());
+  gathered_.ReplayFrom(log_.emplace(std::move(log)).path());
+  spools_ = true;
   return absl::OkStatus();
 }
 
@@ -121,8 +135,10 @@ Exit Collector::Finish() {
   ShowProgress("");
   AddSweeps();
   absl::Status saving = log_ ? log_->Finish() : absl::OkStatus();
-  if (settings_.file) saving = settings_.file->Finish(gathered_);
-  if (settings_.view == View::kJson) printing_.Update(Print(ToJson(gathered_.run())));
+  if (spools_ && gathered_.whole()) saving = absl::OkStatus();
+  if (settings_.file) saving.Update(settings_.file->Finish(gathered_));
+  if (settings_.view == View::kJson)
+    printing_.Update(Render(gathered_, Format::kJson, std::nullopt, Print));
   if (settings_.view == View::kSuite) Show(RenderSuite(gathered_.run(), settings_.threshold));
   if (settings_.view == View::kFleet) Show(RenderFleet(gathered_));
   ShowFailures();

@@ -34,6 +34,8 @@ class Collector final : public Sink {
 
   // Saves to a .run file too, and with `go_on` takes up what that holds.
   absl::Status OpenLog(const std::string& path, const v1::Beginning& beginning, bool go_on);
+  // In place of that: keeps on disk what a farm's files and JSON will be made of.
+  absl::Status OpenSpool();
 
   // From now on it wants these results again, by their places, as repeats.
   void Repeat(const std::vector<size_t>& results) { ledger_.Repeat(results); }
@@ -72,6 +74,7 @@ class Collector final : public Sink {
   size_t expected_ = 0;
   size_t ended_ = 0;
   Stopwatch since_counted_;
+  bool spools_ = false;  // The log is not the user's.
   bool shown_ = false;
   absl::Status saving_outputs_;
   absl::Status printing_;

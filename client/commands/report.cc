@@ -12,14 +12,14 @@ absl::StatusOr<Exit> ReportCommand(const Options& options) {
   ASSIGN_OR_RETURN(const Format format, ChooseFormat(options.output, options.format));
   if (options.output.empty() && format == Format::kRun)
     return absl::InvalidArgumentError("--format run is binary; name a file with -o");
-  Gathered run(NeedsAll(format), threshold);
+  Gathered run(/*keep_all=*/false, threshold);
   RETURN_IF_ERROR(Gather(options.saved_run, run));
   if (options.output.empty()) {
-    RETURN_IF_ERROR(Print(Render(run, format, threshold)));
+    RETURN_IF_ERROR(Render(run, format, threshold, Print));
     return Exit::kOk;
   }
   ASSIGN_OR_RETURN(RunFile file, RunFile::Create(options.output, options.format, threshold));
-  RETURN_IF_ERROR(file.Write(run));
+  RETURN_IF_ERROR(file.Save(run));
   return Exit::kOk;
 }
 

@@ -103,7 +103,8 @@ absl::StatusOr<Exit> RunCommand(const Options& options) {
   // A run that was killed before its first result has left no file.
   std::error_code ignored;
   const bool go_on = options.go_on && std::filesystem::exists(options.output, ignored);
-  if (logs) RETURN_IF_ERROR(collector.OpenLog(options.output, BeginningOf(options, work), go_on));
+  RETURN_IF_ERROR(logs ? collector.OpenLog(options.output, BeginningOf(options, work), go_on)
+                       : collector.OpenSpool());
   (options.spread ? RunSpread : RunEverywhere)(work, collector);
   if (const std::vector<size_t> suspects = collector.gathered().Suspects();
       !suspects.empty() && !Abandoned()) {

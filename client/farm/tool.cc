@@ -17,7 +17,7 @@ namespace gpucmp {
 namespace {
 
 absl::StatusOr<std::string> ContentsOf(const Descriptor& file) {
-  return ReadFile(absl::StrCat("/proc/self/fd/", file.get()), size_t{16} << 20);
+  return ReadFile(PathOf(file), size_t{16} << 20);
 }
 
 }  // namespace

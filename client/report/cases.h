@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/report/exit_status.h"
+#include "client/report/formats.h"
 #include "gpucmp/v1/result.pb.h"
 
 namespace gpucmp {
@@ -18,9 +19,15 @@ struct Case {
   // called job.toml can cause, "#2" and so on follows.
   std::string job;
   Exit exit;
+  size_t number;  // Its place among the run's cases.
 };
 
-std::vector<Case> CasesOf(const v1::Run& run, std::optional<double> threshold);
+// Gives all cases in order, some at a time, which are valid during the call alone.
+absl::Status ForAllCases(const Gathered& gathered, std::optional<double> threshold,
+                         absl::FunctionRef<absl::Status(std::span<const Case>)> take);
+
+// Writes what `render` gives for each number below `count`, in order. It runs on several threads.
+absl::Status WriteEach(size_t count, absl::FunctionRef<std::string(size_t)> render, Write write);
 
 // Whether it was skipped, and nothing is wrong with that.
 bool Skipped(const Case& item);

@@ -9,6 +9,7 @@
 #include "client/report/cases.h"
 #include "client/report/formats.h"
 #include "common/stats/rates.h"
+#include "common/status_macros.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -113,33 +114,42 @@ Cells RowOf(const Case& item, const std::string& status, const std::string& mess
   return {std::from_range, parts | std::views::join};
 }
 
-void AppendLine(const Cells& cells, std::string Cells::value_type::* part, std::string& text) {
+std::string Line(const Cells& cells, std::string Cells::value_type::* part) {
+  std::string text;
   for (const auto& cell : cells) absl::StrAppend(&text, cell.*part, ",");
   text.back() = '\n';
+  return text;
 }
 
 }  // namespace
 
-std::string ToCsv(const v1::Run& run, std::optional<double> threshold) {
-  std::set<std::string> parameters;
-  for (const v1::Result& result : run.results()) {
-    for (const auto& [name, value] : result.params()) parameters.insert(name);
-  }
-  Case blank{&v1::Result::default_instance(), &v1::VariantResult::default_instance(), nullptr, "",
-             Exit::kOk};
-  std::string text;
-  AppendLine(RowOf(blank, "", "", parameters), &Cells::value_type::first, text);
-  const auto add = [&](const Case& item, const std::string& status, const std::string& message) {
-    AppendLine(RowOf(item, status, message, parameters), &Cells::value_type::second, text);
+absl::Status WriteCsv(const Gathered& gathered, std::optional<double> threshold, Write write) {
+  Case blank{&v1::Result::default_instance(),
+             &v1::VariantResult::default_instance(),
+             nullptr,
+             "",
+             Exit::kOk,
+             0};
+  RETURN_IF_ERROR(
+      write(Line(RowOf(blank, "", "", gathered.parameters()), &Cells::value_type::first)));
+  const auto line = [&](const Case& item, const std::string& status, const std::string& message) {
+    return Line(RowOf(item, status, message, gathered.parameters()), &Cells::value_type::second);
   };
-  for (const Case& item : CasesOf(run, threshold))
-    add(item, v1::VariantResult::Status_Name(item.variant->status()), Account(item, threshold));
-  for (const v1::Failure& failure : run.failures()) {
+  RETURN_IF_ERROR(ForAllCases(gathered, threshold, [&](std::span<const Case> cases) {
+    const auto render = [&](size_t index) {
+      const Case& item = cases[index];
+      return line(item, v1::VariantResult::Status_Name(item.variant->status()),
+                  Account(item, threshold));
+    };
+    return WriteEach(cases.size(), render, write);
+  }));
+  std::string text;
+  for (const v1::Failure& failure : gathered.run().failures()) {
     blank.job = failure.job();
     blank.exit = ExitFor(failure);
-    add(blank, v1::Failure::Kind_Name(failure.kind()), failure.message());
+    text += line(blank, v1::Failure::Kind_Name(failure.kind()), failure.message());
   }
-  return text;
+  return write(text);
 }
 
 }  // namespace gpucmp

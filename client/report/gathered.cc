@@ -13,6 +13,10 @@ namespace {
 // A result takes tens of KiB.
 constexpr size_t kMostWhole = 2048;
 
+Gathered::Batch BatchOf(const v1::Run& run) {
+  return {run.results().data(), static_cast<size_t>(run.results_size())};
+}
+
 }  // namespace
 
 Gathered::Gathered(bool keep_all, std::optional<double> threshold)
@@ -32,6 +36,7 @@ void Gathered::Add(const v1::Result& result, bool repeat) {
   }
   if (whole_) *(repeat ? run_.add_repeats() : run_.add_results()) = result;
   if (repeat) return;
+  for (const auto& [name, value] : result.params()) parameters_.insert(name);
   measured_ |= !result.rounds().empty();
   if (result.variants().empty()) exit_ = Combine(exit_, Exit::kIncomplete);
   const auto readings = std::span(table_.devices()[device].readings).last(result.variants_size());
@@ -50,6 +55,36 @@ void Gathered::Add(const v1::Failure& failure) {
 
 void Gathered::Add(const v1::Sweep& sweep) {
   if (whole_) *run_.add_sweeps() = sweep;
+}
+
+absl::StatusOr<v1::Run> Gathered::Replay(absl::FunctionRef<absl::Status(Batch)> take) const {
+  v1::Run rest;
+  rest.set_format(kRunFormat);
+  *rest.mutable_failures() = run_.failures();
+  if (whole_) {
+    *rest.mutable_sweeps() = run_.sweeps();
+    *rest.mutable_repeats() = run_.repeats();
+    for (const auto batch : BatchOf(run_) | std::views::chunk(kResultsAtOnce))
+      RETURN_IF_ERROR(take(batch));
+    return rest;
+  }
+  v1::Run batch;
+  size_t left = table_.results();
+  absl::Status status;
+  const auto add = [&](const v1::Result& result, uint32_t, bool repeat) {
+    if (repeat) *rest.add_repeats() = result;
+    // The run may have gone on since it was gathered.
+    if (repeat || left == 0 || !status.ok()) return;
+    *batch.add_results() = result;
+    if (--left > 0 && BatchOf(batch).size() < kResultsAtOnce) return;
+    status = take(BatchOf(batch));
+    batch.clear_results();
+  };
+  ASSIGN_OR_RETURN(const SavedRun saved, ScanRun(source_, add, {.drops_cut_tail = true}));
+  RETURN_IF_ERROR(status);
+  if (left > 0) return absl::DataLossError("not all of the run's results could be read back");
+  rest.mutable_sweeps()->Add(saved.sweeps.begin(), saved.sweeps.end());
+  return rest;
 }
 
 RemarkList Gathered::Gated() const {
@@ -77,6 +112,7 @@ absl::Status Gather(const std::string& path, Gathered& gathered) {
                              gathered.Add(result, repeat);
                            },
                            {.wants_samples = [&] { return gathered.whole(); }}));
+  gathered.ReplayFrom(path);
   for (const v1::Failure& failure : saved.failures) gathered.Add(failure);
   for (const v1::Sweep& sweep : saved.sweeps) gathered.Add(sweep);
   return absl::OkStatus();

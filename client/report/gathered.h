@@ -1,9 +1,13 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "client/report/exit_status.h"
 #include "common/fleet/remarks.h"
 #include "common/fleet/table.h"
@@ -25,6 +29,16 @@ class Gathered {
   // All failures; all results, repeats and sweeps too while it is whole().
   const v1::Run& run() const { return run_; }
   bool whole() const { return whole_; }
+
+  // Names a saved run that starts with the same results, for when they are not all kept here.
+  void ReplayFrom(std::string path) { source_ = std::move(path); }
+
+  // Gives all results in order, some at a time. Returns the rest of the run.
+  using Batch = std::span<const v1::Result* const>;
+  absl::StatusOr<v1::Run> Replay(absl::FunctionRef<absl::Status(Batch)> take) const;
+
+  // The names of all results' parameters.
+  const std::set<std::string>& parameters() const { return parameters_; }
 
   // Every result in brief.
   const FleetTable& table() const { return table_; }
@@ -56,6 +70,8 @@ class Gathered {
   std::optional<double> threshold_;
   Exit exit_ = Exit::kOk;
   v1::Run run_;
+  std::string source_;
+  std::set<std::string> parameters_;
   FleetTable table_;
   std::vector<Refusal> refusals_;
 };

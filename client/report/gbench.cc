@@ -10,6 +10,7 @@
 #include "common/stats/estimate.h"
 #include "common/stats/rates.h"
 #include "common/stats/summary.h"
+#include "common/status_macros.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -30,13 +31,17 @@ std::string NameOf(const Case& item, bool several_devices) {
   return name;
 }
 
-// Writes one benchmark's entries. Readers sort by family, so each is one of its own.
+// Makes one benchmark's entries. Readers sort by family, so each is one of its own.
 class Benchmark {
  public:
-  Benchmark(const std::string& name, Json& entries)
-      : name_(Printable(name)),
-        family_(entries.empty() ? 0 : entries.back()["family_index"].get<int>() + 1),
-        entries_(entries) {}
+  Benchmark(const std::string& name, size_t family) : name_(Printable(name)), family_(family) {}
+
+  // A line for each entry, with a comma before it.
+  std::string Text() const {
+    std::string text;
+    for (const Json& entry : entries_) absl::StrAppend(&text, ",\n", entry.dump());
+    return text;
+  }
 
   // As Google Benchmark writes one: its readers need a time in every entry.
   void AddError(const std::string& message) {
@@ -113,43 +118,54 @@ class Benchmark {
   }
 
   std::string name_;
-  int family_;
-  Json& entries_;
+  size_t family_;
+  std::vector<Json> entries_;
 };
 
-Json ContextOf(const v1::Run& run, bool several_devices) {
-  Json context = {{"executable", "gpucmp"}, {"json_schema_version", 1}};
-  if (run.results().empty()) return context;
-  const v1::Result& first = run.results(0);
+void Describe(const v1::Result& first, bool several_devices, Json& context) {
   context["date"] = Printable(first.started());
-  if (several_devices) return context;
+  if (several_devices) return;
   context["host_name"] = Printable(first.host());
   for (const Fact& fact : DeviceFacts(first)) context[Printable(fact.name)] = Printable(fact.value);
-  return context;
+}
+
+std::string EntriesOf(const Case& item, bool several_devices) {
+  Benchmark benchmark(NameOf(item, several_devices), item.number);
+  if (item.exit != Exit::kOk) {
+    benchmark.AddError(Account(item, std::nullopt));
+  } else if (!Skipped(item)) {
+    benchmark.AddTimes(item);
+  }
+  return benchmark.Text();
 }
 
 }  // namespace
 
-std::string ToGbench(const v1::Run& run) {
-  const bool several_devices = std::ranges::any_of(run.results(), [&](const v1::Result& result) {
-    return DeviceLabel(result) != DeviceLabel(run.results(0));
-  });
-  Json context = ContextOf(run, several_devices);
-  Json entries = Json::array();
-  for (const Case& item : CasesOf(run, std::nullopt)) {
-    Benchmark benchmark(NameOf(item, several_devices), entries);
-    if (item.exit != Exit::kOk) {
-      benchmark.AddError(Account(item, std::nullopt));
-    } else if (Skipped(item)) {
+absl::Status WriteGbench(const Gathered& gathered, Write write) {
+  const bool several_devices = gathered.table().devices().size() > 1;
+  Json context = {{"executable", "gpucmp"}, {"json_schema_version", 1}};
+  bool begun = false;
+  const auto write_entries = [&](absl::string_view text) {
+    return write(text.empty() || std::exchange(begun, true) ? text : text.substr(1));
+  };
+  size_t families = 0;
+  RETURN_IF_ERROR(write(R"({"benchmarks": [)"));
+  RETURN_IF_ERROR(ForAllCases(gathered, std::nullopt, [&](std::span<const Case> cases) {
+    for (const Case& item : cases) {
+      if (families++ == 0) Describe(*item.result, several_devices, context);
       // As an entry, its time of zero would void the geometric mean of every run on a CPU.
-      context["skipped " + Printable(item.variant->name())] = Printable(item.variant->message());
-    } else {
-      benchmark.AddTimes(item);
+      if (Skipped(item))
+        context["skipped " + Printable(item.variant->name())] = Printable(item.variant->message());
     }
+    const auto render = [&](size_t index) { return EntriesOf(cases[index], several_devices); };
+    return WriteEach(cases.size(), render, write_entries);
+  }));
+  for (const v1::Failure& failure : gathered.run().failures()) {
+    Benchmark benchmark(failure.job(), families++);
+    benchmark.AddError(failure.message());
+    RETURN_IF_ERROR(write_entries(benchmark.Text()));
   }
-  for (const v1::Failure& failure : run.failures())
-    Benchmark(failure.job(), entries).AddError(failure.message());
-  return Json{{"context", std::move(context)}, {"benchmarks", std::move(entries)}}.dump(2) + "\n";
+  return write(absl::StrCat("\n],\n\"context\": ", context.dump(2), "}\n"));
 }
 
 }  // namespace gpucmp

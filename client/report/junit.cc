@@ -8,6 +8,7 @@
 #include "client/report/markup.h"
 #include "client/report/record.h"
 #include "client/report/summary.h"
+#include "common/status_macros.h"
 
 namespace gpucmp {
 namespace {
@@ -75,15 +76,19 @@ void AddCase(pugi::xml_node suite, const Case& item, std::optional<double> thres
 
 }  // namespace
 
-std::string ToJunit(const v1::Run& run, std::optional<double> threshold) {
+absl::Status WriteJunit(const Gathered& gathered, std::optional<double> threshold, Write write) {
+  const v1::Run& run = gathered.run();
   pugi::xml_document document;
   const pugi::xml_node root = WithCounts(document.append_child("testsuites"), "gpucmp");
   std::map<std::string, pugi::xml_node> suites;
-  for (const Case& item : CasesOf(run, threshold)) {
-    pugi::xml_node& suite = suites[DeviceLabel(*item.result)];
-    if (suite.empty()) suite = AddSuite(root, *item.result);
-    AddCase(suite, item, threshold);
-  }
+  RETURN_IF_ERROR(ForAllCases(gathered, threshold, [&](std::span<const Case> cases) {
+    for (const Case& item : cases) {
+      pugi::xml_node& suite = suites[DeviceLabel(*item.result)];
+      if (suite.empty()) suite = AddSuite(root, *item.result);
+      AddCase(suite, item, threshold);
+    }
+    return absl::OkStatus();
+  }));
   if (!run.failures().empty()) {
     const pugi::xml_node suite = WithCounts(AddElement(root, "testsuite"), "Jobs with no result");
     // Readers of JUnit keep only one test of each name.
@@ -93,7 +98,7 @@ std::string ToJunit(const v1::Run& run, std::optional<double> threshold) {
                  ExitFor(failure), v1::Failure::Kind_Name(failure.kind()), failure.message());
     }
   }
-  return Serialize(document, pugi::format_default);
+  return write(Serialize(document, pugi::format_default));
 }
 
 }  // namespace gpucmp

@@ -1,13 +1,11 @@
 #include "client/report/run_file.h"
 
-#include <google/protobuf/util/json_util.h>
-
 #include <algorithm>
 #include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "client/report/formats.h"
+#include "client/report/cases.h"
 #include "client/store/run_log.h"
 #include "common/spelling.h"
 #include "common/status_macros.h"
@@ -31,17 +29,43 @@ constexpr auto kFormats = std::to_array<Naming>({{Format::kRun, "run", ".run"},
                                                  {Format::kJunit, "junit", ".xml"},
                                                  {Format::kGbench, "gbench", ".json"}});
 
-}  // namespace
-
-std::string ToJson(const google::protobuf::Message& message) {
-  google::protobuf::util::JsonPrintOptions options;
-  options.preserve_proto_field_names = true;
-  options.always_print_primitive_fields = true;
-  std::string json;
-  // It fails only on the well-known types, which gpucmp's messages do not use.
-  static_cast<void>(google::protobuf::util::MessageToJsonString(message, &json, options));
-  return json + "\n";
+absl::Status WriteJson(const Gathered& gathered, Write write) {
+  v1::Run start;
+  start.set_format(kRunFormat);
+  RETURN_IF_ERROR(write(JsonAroundResults(start).first));
+  bool begun = false;
+  const auto write_results = [&](Gathered::Batch results) {
+    const auto render = [&, first = !std::exchange(begun, true)](size_t index) {
+      std::string json = ToJson(*results[index]);
+      json.pop_back();
+      return first && index == 0 ? json : "," + json;
+    };
+    return WriteEach(results.size(), render, write);
+  };
+  ASSIGN_OR_RETURN(const v1::Run rest, gathered.Replay(write_results));
+  return write(JsonAroundResults(rest).second);
 }
+
+absl::Status WriteStored(const Gathered& gathered, Write write) {
+  RETURN_IF_ERROR(write(RunEncoder::Encode(v1::Beginning())));
+  RunEncoder encoder;
+  const auto encode = [&](v1::Result result, bool repeat) {
+    return encoder.Encode(result, RunEncoder::Split(result), 0, repeat);
+  };
+  const auto write_results = [&](Gathered::Batch results) {
+    std::string bytes;
+    for (const v1::Result* result : results) bytes += encode(*result, false);
+    return write(bytes);
+  };
+  ASSIGN_OR_RETURN(const v1::Run rest, gathered.Replay(write_results));
+  std::string bytes;
+  for (const v1::Result& repeat : rest.repeats()) bytes += encode(repeat, true);
+  for (const v1::Failure& failure : rest.failures()) bytes += RunEncoder::Encode(failure);
+  for (const v1::Sweep& sweep : rest.sweeps()) bytes += RunEncoder::Encode(sweep);
+  return write(bytes + RunEncoder::Encode(v1::Ending()));
+}
+
+}  // namespace
 
 absl::StatusOr<Format> ChooseFormat(const std::string& path, const std::string& name) {
   if (path.empty() && name.empty()) return Format::kMarkdown;
@@ -65,23 +89,23 @@ absl::Status CheckNotReplaced(const std::string& run, const std::string& output)
   return absl::OkStatus();
 }
 
-std::string Render(const Gathered& gathered, Format format, std::optional<double> threshold) {
-  const v1::Run& run = gathered.run();
+absl::Status Render(const Gathered& gathered, Format format, std::optional<double> threshold,
+                    Write write) {
   switch (format) {
     case Format::kRun:
-      return run.SerializeAsString();
+      return WriteStored(gathered, write);
     case Format::kJson:
-      return ToJson(run);
+      return WriteJson(gathered, write);
     case Format::kHtml:
-      return ToHtml(gathered, threshold);
+      return write(ToHtml(gathered, threshold));
     case Format::kMarkdown:
-      return ToMarkdown(gathered, threshold);
+      return write(ToMarkdown(gathered, threshold));
     case Format::kCsv:
-      return ToCsv(run, threshold);
+      return WriteCsv(gathered, threshold, write);
     case Format::kJunit:
-      return ToJunit(run, threshold);
+      return WriteJunit(gathered, threshold, write);
     case Format::kGbench:
-      return ToGbench(run);
+      return WriteGbench(gathered, write);
   }
   std::unreachable();
 }
@@ -97,11 +121,12 @@ absl::Status RunFile::Finish(const Gathered& gathered) {
   // An earlier JUnit file would tell a CI system that all is well.
   if (!gathered.measured() && format_ != Format::kJunit && file_.WouldReplace())
     return NothingToSave();
-  return Write(gathered);
+  return Save(gathered);
 }
 
-absl::Status RunFile::Write(const Gathered& gathered) {
-  RETURN_IF_ERROR(file_.Append(Render(gathered, format_, threshold_)));
+absl::Status RunFile::Save(const Gathered& gathered) {
+  RETURN_IF_ERROR(Render(gathered, format_, threshold_,
+                         [&](absl::string_view bytes) { return file_.Append(bytes); }));
   return file_.Publish();
 }
 

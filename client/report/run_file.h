@@ -4,15 +4,13 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "client/report/gathered.h"
+#include "client/report/formats.h"
+#include "client/store/json_run.h"
 #include "client/store/run_encoder.h"
 #include "common/files.h"
 #include "gpucmp/v1/result.pb.h"
 
 namespace gpucmp {
-
-// With the .proto's field names, and zero values written out.
-std::string ToJson(const google::protobuf::Message& message);
 
 enum class Format { kRun, kJson, kHtml, kMarkdown, kCsv, kJunit, kGbench };
 
@@ -28,8 +26,9 @@ inline bool NeedsAll(Format format) {
   return format != Format::kHtml && format != Format::kMarkdown;
 }
 
-// A whole file. Where the format NeedsAll(), `gathered` must have kept all.
-std::string Render(const Gathered& gathered, Format format, std::optional<double> threshold);
+// A whole file. Where the format NeedsAll(), `gathered` must be able to Replay().
+absl::Status Render(const Gathered& gathered, Format format, std::optional<double> threshold,
+                    Write write);
 
 // The file of `-o`, written at once. It replaces an earlier one only when there is a measurement to
 // put there.
@@ -44,7 +43,7 @@ class RunFile {
   absl::Status Finish(const Gathered& gathered);
 
   // In place of that, for a run that was saved before. It replaces any earlier file.
-  absl::Status Write(const Gathered& gathered);
+  absl::Status Save(const Gathered& gathered);
 
  private:
   RunFile(PendingFile file, Format format, std::optional<double> threshold)

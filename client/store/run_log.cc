@@ -26,6 +26,13 @@ absl::StatusOr<RunLog> RunLog::Create(const std::string& path, const v1::Beginni
   return log;
 }
 
+absl::StatusOr<RunLog> RunLog::Nameless() {
+  ASSIGN_OR_RETURN(PendingFile file, PendingFile::Nameless(FolderInTmp()));
+  RunLog log(std::move(file), {}, true);
+  log.Append(RunEncoder::Encode(v1::Beginning()));
+  return log;
+}
+
 absl::StatusOr<RunLog> RunLog::Continue(const std::string& path, const v1::Beginning& beginning,
                                         OnResult on_result,
                                         absl::FunctionRef<void(const v1::Roster&)> on_roster) {

@@ -20,6 +20,9 @@ class RunLog {
  public:
   static absl::StatusOr<RunLog> Create(const std::string& path, const v1::Beginning& beginning);
 
+  // For a command's own use, in the user's folder under /tmp.
+  static absl::StatusOr<RunLog> Nameless();
+
   // Goes on with a file, and gives the callbacks what that holds. InvalidArgument, and the file as
   // it was, unless it began as `beginning` says.
   static absl::StatusOr<RunLog> Continue(const std::string& path, const v1::Beginning& beginning,
@@ -30,6 +33,9 @@ class RunLog {
   void Add(const v1::Failure& failure) { Append(RunEncoder::Encode(failure)); }
   void Add(const v1::Roster& roster) { Append(RunEncoder::Encode(roster)); }
   void Add(const v1::Sweep& sweep) { Append(RunEncoder::Encode(sweep)); }
+
+  // Where it can be read while this lives.
+  std::string path() const { return PathOf(file_.descriptor()); }
 
   // The first error of all writes.
   absl::Status Finish();

@@ -3,7 +3,6 @@
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <google/protobuf/stubs/logging.h>
-#include <google/protobuf/util/json_util.h>
 #include <google/protobuf/wire_format_lite.h>
 #include <re2/re2.h>
 #include <unistd.h>
@@ -11,13 +10,16 @@
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <limits>
+#include <ranges>
 #include <span>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "client/store/json_run.h"
 #include "common/files.h"
+#include "common/in_parts.h"
 #include "common/job/limits.h"
+#include "common/mapped_file.h"
 #include "common/status_macros.h"
 #include "common/text.h"
 
@@ -85,7 +87,7 @@ class Scanner {
     std::string start(100, '\0');
     start.resize(std::max<ssize_t>(pread(file->get(), start.data(), start.size(), 0), 0));
     if (start.empty()) return Refuse("is empty");
-    RETURN_IF_ERROR(start[0] == kFormatTag ? ScanBinary(file->get()) : ScanJson(start));
+    RETURN_IF_ERROR(start[0] == kFormatTag ? ScanBinary(file->get()) : ScanJson(*file, start));
     const auto within = [&](const v1::Sweep& sweep) {
       return !sweep.results().empty() && std::ranges::all_of(sweep.results(), [&](int index) {
         return index >= 0 && index < results_;
@@ -133,27 +135,34 @@ class Scanner {
     return true;
   }
 
-  absl::Status ScanJson(const std::string& start) {
+  bool GiveJson(std::span<const std::string_view> texts) {
+    std::vector<v1::Result> results(texts.size());
+    const std::vector parsed = InParts(texts.size(), 4, [&](size_t first, size_t end) -> int {
+      while (first < end && FromJson(texts[first], results[first])) ++first;
+      return first == end ? 1 : 0;
+    });
+    return !std::ranges::contains(parsed, 0) &&
+           std::ranges::all_of(results, [&](const v1::Result& one) { return Give(one, 0, false); });
+  }
+
+  absl::Status ScanJson(const Descriptor& file, const std::string& start) {
     if (!RE2::PartialMatch(start, RE2(R"(^(\xEF\xBB\xBF)?\s*\{)", RE2::Latin1)))
       return CheckFormat(0);
-    // Protocol Buffers reads no more.
-    const absl::StatusOr<std::string> text = ReadFile(path_, std::numeric_limits<int>::max());
-    if (!text.ok()) return absl::InvalidArgumentError(text.status().message());
-    google::protobuf::util::JsonParseOptions options;
-    options.ignore_unknown_fields = true;
+    ASSIGN_OR_RETURN(const MappedFile mapped, MappedFile::Map(file));
+    const absl::string_view json = absl::StripPrefix(mapped.bytes(), "\xEF\xBB\xBF");
+    const JsonRunParts parts = SplitJsonRun({json.data(), json.size()});
     v1::Run run;
-    const absl::string_view json = absl::StripPrefix(*text, "\xEF\xBB\xBF");
-    const bool parsed =
-        google::protobuf::util::JsonStringToMessage({json.data(), json.size()}, &run, options).ok();
+    const bool parsed = FromJson(parts.rest, run);
     // gpucmp writes the format first, so it can be read where the rest cannot.
     int format = run.format();
     if (!parsed) RE2::PartialMatch(start, R"(\{\s*"format"\s*:\s*(\d+))", &format);
     RETURN_IF_ERROR(CheckFormat(format));
-    if (!parsed) return Damaged();
-    for (const auto* results : {&run.results(), &run.repeats()}) {
-      for (const v1::Result& result : *results) {
-        if (!Give(result, 0, results == &run.repeats())) return Damaged();
-      }
+    if (!parsed || !run.results().empty()) return Damaged();
+    for (const auto texts : parts.results | std::views::chunk(kResultsAtOnce)) {
+      if (!GiveJson(texts)) return Damaged();
+    }
+    for (const v1::Result& repeat : run.repeats()) {
+      if (!Give(repeat, 0, true)) return Damaged();
     }
     saved_.failures.assign(run.failures().begin(), run.failures().end());
     saved_.sweeps.assign(run.sweeps().begin(), run.sweeps().end());

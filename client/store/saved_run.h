@@ -11,6 +11,9 @@
 
 namespace gpucmp {
 
+// So many are enough to share among threads, and take little memory.
+inline constexpr size_t kResultsAtOnce = 256;
+
 // What a saved run holds beside its results.
 struct SavedRun {
   // Among them one that says so, if the command that wrote the file did not come to its end.

@@ -56,7 +56,7 @@ absl::StatusOr<Descriptor> Receive(const std::filesystem::path& folder, v1::Uplo
     return absl::InvalidArgumentError(
         "a data file does not have its hash; has it changed meanwhile?");
   // Workers get this descriptor, and must not change what later jobs read.
-  return OpenFile(absl::StrCat("/proc/self/fd/", file.get()));
+  return OpenFile(PathOf(file));
 }
 
 std::map<std::string, v1::DataFile> FilesOf(const v1::Plan& plan) {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "server/worker/in_parts.h"
+#include "common/in_parts.h"
 
 namespace gpucmp {
 namespace {

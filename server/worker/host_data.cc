@@ -6,11 +6,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "common/hash.h"
+#include "common/in_parts.h"
 #include "common/job/expression.h"
 #include "common/job/type.h"
 #include "common/plan.h"
 #include "common/status_macros.h"
-#include "server/worker/in_parts.h"
 
 namespace gpucmp {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "client/store/json_run.h"
 #include "client/store/run_log.h"
 #include "server/daemon/unknown_fields.h"
 #include "tests/matchers.h"
@@ -138,6 +139,23 @@ TEST(SavedRuns, OfEachFormatOpenWhole) {
     EXPECT_EQ(run.results(0).params().at("n"), 1000);
     EXPECT_EQ(run.results(0).variants(1).blocks_size(), 4);
     EXPECT_FALSE(run.results(0).definition().variants().empty());
+  }
+}
+
+TEST(JsonRun, IsSplitAtItsOwnResultsAlone) {
+  const JsonRunParts parts = SplitJsonRun(
+      R"({"a": "results", "results" : [{"b": "],\"\\"} ,{"c": [1, 2]}], "d": [{"results": [3]}]})");
+  EXPECT_EQ(parts.results,
+            (std::vector<std::string_view>{R"({"b": "],\"\\"} )", R"({"c": [1, 2]})"}));
+  EXPECT_EQ(parts.rest, R"({"a": "results", "results" : [], "d": [{"results": [3]}]})");
+  EXPECT_TRUE(SplitJsonRun(R"({"results": [ ]})").results.empty());
+}
+
+TEST(JsonRun, CutAnywhereLeavesARestThatDoesNotParse) {
+  const std::string_view json = R"({"format": 1, "results": [{"job": "a\\"}, {}], "sweeps": []})";
+  for (size_t size = 1; size <= json.size(); ++size) {
+    v1::Run run;
+    EXPECT_EQ(FromJson(SplitJsonRun(json.substr(0, size)).rest, run), size == json.size()) << size;
   }
 }
 

@@ -182,6 +182,24 @@ def test_continue_knows_what_a_dead_host_still_lacks(lab, tmp_path, flags, statu
 
 
 @simulated
+def test_a_run_too_large_for_memory_reaches_every_format_whole(lab, tmp_path):
+    with fake_hosts(lab, 9, "--gpus", 8, "--busy", 8, "--slow", 0) as user:
+        done = user.gpucmp("run", *["health"] * 11, "--json", "-o", tmp_path / "live.csv")
+    run = json.loads(done.out)
+    assert (len(run["results"]), len(run["failures"])) == (64 * 33, 8 * 33)
+    assert run["repeats"]
+    (tmp_path / "a.json").write_text(done.out)
+    for source, target in (("a.json", "a.run"), ("a.run", "a.csv"), ("a.run", "a.xml")):
+        assert lab.admin.gpucmp("report", tmp_path / source, "-o", tmp_path / target).status == 0
+    assert saved(lab.admin, tmp_path / "a.run") == run
+    assert (tmp_path / "a.csv").read_text() == (tmp_path / "live.csv").read_text()
+    cases = 2 * 64 * 33 + 8 * 33
+    assert (tmp_path / "a.xml").read_text().count("<testcase") == cases
+    gbench = json.loads(lab.admin.gpucmp("report", tmp_path / "a.run", "--format", "gbench").out)
+    assert len({entry["family_index"] for entry in gbench["benchmarks"]}) == cases
+
+
+@simulated
 def test_an_outlier_is_measured_again_before_it_is_named(lab, tmp_path):
     with fake_hosts(lab, 8, "--gpus", 4, "--slow", 2, "--stumbles", 5) as user:
         done = user.gpucmp("run", "health", "-o", tmp_path / "a.run")
