@@ -1,6 +1,7 @@
 #include "common/fleet/diff.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "absl/strings/str_cat.h"
@@ -94,7 +95,10 @@ std::vector<DeviceCheck> CheckDevices(const FleetTable& baseline, const FleetTab
                                       std::optional<double> threshold) {
   using Verdict = DeviceCheck::Verdict;
   const Pairing pairing = PairUp(baseline, fresh, Grouping::kEachAlone);
-  const std::vector<v1::Cohort> cohorts = JudgeCohorts(pairing.cohorts, threshold);
+  // Each by itself, or a device's verdict would turn on how many others are checked with it.
+  std::map<std::string, v1::Cohort> cohorts;
+  for (const PairedCohort& own : pairing.cohorts)
+    cohorts[own.devices[0]] = std::move(JudgeCohorts({own}, threshold)[0]);
   std::vector<DeviceCheck> checks;
   for (const FleetDevice& device : fresh.devices()) {
     DeviceCheck& check = checks.emplace_back();
@@ -103,16 +107,15 @@ std::vector<DeviceCheck> CheckDevices(const FleetTable& baseline, const FleetTab
     check.broken = LinesAbout(device.label, pairing.remarks.broken());
     check.not_compared = LinesAbout(device.label, pairing.remarks.not_compared());
     check.not_compared.append_range(LinesAbout(device.label, pairing.remarks.missing_after()));
-    const auto cohort = std::ranges::find(cohorts, device.label,
-                                          [](const v1::Cohort& own) { return own.devices(0); });
-    if (cohort != cohorts.end()) {
-      check.by_model = cohort->pairing() != v1::Cohort::UUID;
-      check.smallest = cohort->smallest_of_kernel();
-      for (const v1::Change* change : ChangesOf(*cohort)) {
+    if (const auto found = cohorts.find(device.label); found != cohorts.end()) {
+      const v1::Cohort& cohort = found->second;
+      check.by_model = cohort.pairing() != v1::Cohort::UUID;
+      check.smallest = cohort.smallest_of_kernel();
+      for (const v1::Change* change : ChangesOf(cohort)) {
         if (IsRegression(*change)) check.slower.push_back(*change);
       }
       std::ranges::sort(check.slower, std::greater(), &v1::Change::ratio);
-      const bool decided = check.not_compared.empty() && (!threshold || PassesGate(*cohort));
+      const bool decided = check.not_compared.empty() && (!threshold || PassesGate(cohort));
       check.verdict = !check.slower.empty() ? Verdict::kSlower
                       : decided             ? Verdict::kFine
                                             : Verdict::kUndecided;

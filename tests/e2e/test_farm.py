@@ -235,6 +235,16 @@ def test_check_tells_a_bad_gpu_from_a_busy_one(lab, tmp_path):
     assert ("0001" in bad, "0005" in bad) == (True, True)
 
 
+@simulated
+def test_check_judges_a_host_among_many_as_it_would_alone(lab, tmp_path):
+    with fake_hosts(lab, 100, "--gpus", 8) as user:
+        assert user.gpucmp("run", "health", "-o", tmp_path / "a.run").status == 0
+    with fake_hosts(lab, 100, "--gpus", 8, "--slow", 99) as user:
+        done = user.gpucmp("check", "--baseline", tmp_path / "a.run")
+    verdicts = sorted(line.split(":")[0] for line in done.out.splitlines())
+    assert verdicts == ["BAD gpu0099", "OK gpu[0000-0098]"]
+
+
 def test_check_does_not_wait_for_another_job(newcomer, nodes, hold):
     hold(nodes[0].client)
     done = nodes[0].client.gpucmp("check")
