@@ -125,6 +125,20 @@ TEST(Planner, OverridesAreSeenOrRefused) {
               HasSubstr("every variant has its own"));
 }
 
+TEST(Planner, BoundsTheHostMemoryOfAllOfATransfersVariants) {
+  const auto plan = [](int variants) {
+    std::string text = R"(probe = "pinned-upload"
+        data.x = { type = "uchar", count = "256Mi" }
+        launch = { kernel = "k", args = ["x"], threads = [1] }
+        )";
+    for (int n = 0; n < variants; ++n)
+      absl::StrAppend(&text, "variants.v", n, ".source = 'k.cl'\n");
+    return PlanJob(JobFromText(text).value(), {}, {}, Gpu());
+  };
+  EXPECT_TRUE(plan(8).ok());
+  EXPECT_THAT(ErrorOf(plan(9)), HasSubstr("at most 2 GiB together"));
+}
+
 TEST(Planner, RefusesAWrongJob) {
   for (const auto& [from, to, error] : std::initializer_list<std::array<const char*, 3>>{
            {"float2", "flaot", R"(:5: unknown type "flaot"; did you mean "float"?)"},
