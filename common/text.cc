@@ -1,5 +1,6 @@
 #include "common/text.h"
 
+#include <algorithm>
 #include <boost/locale/encoding_utf.hpp>
 
 #include "absl/strings/ascii.h"
@@ -22,6 +23,8 @@ std::string Shorten(absl::string_view bytes, size_t limit) {
 std::string Quote(absl::string_view bytes) { return absl::StrCat("\"", Shorten(bytes, 120), "\""); }
 
 std::string Printable(absl::string_view bytes) {
+  if (std::ranges::all_of(bytes, [](char c) { return (c >= ' ' && c <= '~') || c == '\n'; }))
+    return std::string(bytes);
   std::u32string text = utf_to_utf<char32_t>(bytes.begin(), bytes.end());
   std::erase_if(text, [](char32_t c) {
     // Line separators, and the marks that make the text after them run backwards.
