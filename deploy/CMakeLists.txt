@@ -24,5 +24,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gpucmp.zsh
 install(DIRECTORY api ci kubernetes prometheus slurm systemd DESTINATION share/gpucmp
   USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/proto/gpucmp DESTINATION include PATTERN worker.proto EXCLUDE)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/gpucmp)
+# With what the manual links to for its users.
+install(DIRECTORY ../docs ../kernels ../proto DESTINATION share/doc/gpucmp
+  PATTERN CMakeLists.txt EXCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/gpucmp)
