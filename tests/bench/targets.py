@@ -154,6 +154,8 @@ class Bench:
         """`check` against a baseline, as a prolog runs it: with a warm daemon, and with none."""
         baseline = self.folder / "baseline.run"
         self.run("health", "-o", baseline)
+        first = self.user.gpucmp("check", "--baseline", baseline).seconds
+        self.row("a node's first check, which compiles", f"{first:.2f} s", first <= 2)
         for what in ("warm", "with no daemon"):
             checks = []
             for _ in range(10):
