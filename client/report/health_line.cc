@@ -100,6 +100,17 @@ Devices GpusByHost(const FleetTable& table) {
   return gpus;
 }
 
+// Whether the host's results show all of its devices. A failure on the way to a host bears the name
+// by which it was reached, not its own.
+bool AnsweredInFull(const v1::Run& run, const std::string& host,
+                    const std::set<std::string>& gpus) {
+  return std::ranges::none_of(run.failures(), [&](const v1::Failure& failure) {
+    const std::string& uuid = failure.device_uuid();
+    return failure.host() == host || gpus.contains(uuid) ||
+           gpus.contains(absl::StrCat(uuid, "@", host));
+  });
+}
+
 std::string Line(const std::string& host, const Health& health, const std::string& if_sound) {
   constexpr std::array kWords = {"BAD", "LOST", "UNKNOWN", "BUSY", "OK"};
   std::vector reasons(std::from_range, health.reasons | std::views::values);
@@ -126,7 +137,8 @@ HealthLines RenderHealth(const Gathered& fresh, const std::vector<DeviceCheck>& 
   HealthLines lines;
   FoldedHosts folded;
   for (auto& [host, health] : hosts) {
-    if (health.state == State::kOk && health.devices.size() < before[host].size())
+    if (health.devices.size() < before[host].size() &&
+        AnsweredInFull(fresh.run(), host, before[host]))
       health.Note(State::kLost, absl::StrCat("it has ", health.devices.size(),
                                              " of the baseline's ", before[host].size(), " GPUs"));
     folded.Add(host, Line(host, health,

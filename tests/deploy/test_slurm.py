@@ -251,6 +251,16 @@ def test_the_health_check_drains_a_bad_node_but_no_busy_one(cluster, serve_n1, h
     cluster.cancel(number)
 
     run = json.loads(service.client.run("health", "--max-time", "0.2s").out)
+    gone = [
+        {**result, "device": {**result["device"], "kind": "GPU", "name": "G", "uuid": uuid}}
+        for result in run["results"]
+        for uuid in ("GPU-a", "GPU-b")
+    ]
+    env["GPUCMP_BASELINE"] = tmp_path / "more.json"
+    env["GPUCMP_BASELINE"].write_text(json.dumps({**run, "results": run["results"] + gone}))
+    assert check() == ("LOST", "gpucmp:")
+    cluster.ask("scontrol", "update", "nodename=n1", "state=resume")
+
     for variant in (variant for result in run["results"] for variant in result["variants"]):
         variant["median_ns"] /= 50
         variant["error_ns"] /= 50

@@ -225,6 +225,7 @@ def test_check_tells_a_bad_gpu_from_a_busy_one(lab, tmp_path):
     assert check(1, 2, "--slow", 0, args=(*baseline, "--threshold", "20%"))[0] == 0
     assert check(1, 2, "--slow", 0, args=())[1][0].endswith("speed is not judged")
     assert check(1, 2, "--busy", 0) == (3, ["BUSY gpu0000: device 0,1: busy"])
+    assert check(1, 2, "--half-busy", 0) == (3, ["BUSY gpu0000: device 0: busy"])
     assert check(1, 2, "--lost", 0) == (3, ["LOST gpu0000: no driver"])
     # The last two are not in the baseline.
     status, lines = check(6, 2, "--slow", 1, 5, "--stumbles", 2)
