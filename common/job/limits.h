@@ -29,7 +29,8 @@ inline constexpr int kDefines = 256;
 inline constexpr size_t kDataFiles = 256;
 inline constexpr int kHeaders = 256;
 // A transfer takes as much of the host's memory for each variant.
-inline constexpr size_t kProbeBytes = size_t{2} << 30;
+inline constexpr size_t kProbeBytes = size_t{1} << 30;
+inline constexpr size_t kProbesBytes = size_t{2} << 30;  // Of all variants together.
 
 // For a device that others are using.
 inline constexpr double kDefaultWaitS = 30;

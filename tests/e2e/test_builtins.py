@@ -91,7 +91,7 @@ def test_a_cold_starts_samples_are_whole_starts_without_caches(user):
 def test_a_probe_is_refused_where_it_makes_no_sense(user):
     for args, cause in (
         (("explain", "launch-latency"), "nothing to explain"),
-        (("run", "pinned-upload", "--set", "bytes=2Gi"), "at most 2 GiB together"),
+        (("run", "pinned-upload", "--set", "bytes=2Gi"), "at most 1"),
     ):
         done = user.gpucmp(*args)
         assert (done.status, cause in done.err) == (2, True), done.err

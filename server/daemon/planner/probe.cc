@@ -21,13 +21,16 @@ absl::Status PlanProbe(const v1::Job& job, v1::Plan& plan) {
   size_t host_bytes = 0;
   for (v1::VariantPlan& variant : *plan.mutable_variants()) {
     if (!Transfers(job.probe())) break;
-    if (variant.buffers_size() != 1 || variant.buffers(0).role() != v1::Buffer::IN)
-      return refuse("a transfer's launch takes one buffer, an input");
+    if (variant.buffers_size() != 1 || variant.buffers(0).role() != v1::Buffer::IN ||
+        BytesOf(variant.buffers(0)) > limits::kProbeBytes) {
+      return refuse(absl::StrCat("a transfer's launch takes one buffer, an input of at most ",
+                                 FormatBytes(limits::kProbeBytes)));
+    }
     // Each variant has its own copy in the host's memory, which may be locked.
     host_bytes += BytesOf(variant.buffers(0));
-    if (host_bytes > limits::kProbeBytes) {
+    if (host_bytes > limits::kProbesBytes) {
       return refuse(absl::StrCat("the variants of a transfer may move at most ",
-                                 FormatBytes(limits::kProbeBytes), " together"));
+                                 FormatBytes(limits::kProbesBytes), " together"));
     }
     variant.mutable_outcome()->set_work_bytes(static_cast<double>(BytesOf(variant.buffers(0))));
   }
