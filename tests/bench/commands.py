@@ -5,13 +5,11 @@
 It prints one row for each, and exits with 1 if one fails, or takes over 10 s or 1 GiB.
 """
 
-import argparse
 import sys
-import tempfile
 from pathlib import Path
 
 from tests.bench.farm import standard_jobs, weighed
-from tests.bench.targets import Bench
+from tests.bench.targets import Bench, parser_for
 from tests.farms import H200, fake_hosts
 from tests.harness import User
 from tests.kernels import RIGHT, write_job
@@ -101,20 +99,9 @@ class Commands(Bench):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser = parser_for(__doc__, SECTIONS)
     parser.add_argument("--run", type=Path, default=H200)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        commands = Commands(Path(folder), options)
-        try:
-            for section in options.sections or SECTIONS:
-                getattr(commands, section)()
-        finally:
-            commands.user.gpucmp("stop")
-    return 1 if commands.missed else 0
+    return Commands.measure(parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ Simulated hosts answer with the results of --run, or else with three of an H200.
 It prints one row for each figure and exits with 1 if a target is missed.
 """
 
-import argparse
 import itertools
 import os
 import random
@@ -14,12 +13,11 @@ import resource
 import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
 from pathlib import Path
 
-from tests.bench.targets import Bench
+from tests.bench.targets import Bench, parser_for
 from tests.farms import H200, fake_hosts, node, on, saved, tally
 from tests.harness import ROOT, User, wait_until
 from tests.service import Lab
@@ -129,17 +127,9 @@ class Farm(Bench):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser = parser_for(__doc__, SECTIONS)
     parser.add_argument("--run", type=Path, default=H200)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        farm = Farm(Path(folder), options)
-        for section in options.sections or SECTIONS:
-            getattr(farm, section)()
-    return 1 if farm.missed else 0
+    return Farm.measure(parser.parse_args())
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ The folder of peers holds BabelStream's programs as *-stream, clpeak, and librar
 It prints one row for each figure and exits with 1 if a target is missed.
 """
 
-import argparse
 import csv
 import json
 import subprocess
@@ -15,7 +14,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from tests.bench.targets import Bench
+from tests.bench.targets import Bench, parser_for
 from tests.harness import Json
 
 STREAM = {"Copy": "copy", "Mul": "scale", "Add": "add", "Triad": "triad", "Dot": "dot"}
@@ -137,9 +136,7 @@ class Suite(Bench):
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("--peers", type=Path)
     parser.add_argument("--save", type=Path, help="a folder for the runs")
     parser.add_argument("--pairs", type=int, default=1, help="of runs to hold against each other")

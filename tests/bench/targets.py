@@ -16,6 +16,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
@@ -37,12 +38,38 @@ def spread_ms(seconds: list[float]) -> str:
     return f"{1e3 * median(seconds):.1f} ms (worst of {len(seconds)}: {1e3 * max(seconds):.1f})"
 
 
+def parser_for(description: str | None, sections: Sequence[str] = ()) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawTextHelpFormatter
+    )
+    if sections:
+        parser.add_argument(
+            "sections", nargs="*", default=sections, metavar="SECTION", help=", ".join(sections)
+        )
+    return parser
+
+
 class Bench:
     def __init__(self, folder: Path, options: argparse.Namespace) -> None:
         self.folder = folder
         self.options = options
         self.user = User(folder, folder / "home")
         self.missed = 0
+
+    @classmethod
+    def measure(cls, options: argparse.Namespace, *first: str) -> int:
+        """Runs the sections in a folder of their own, and returns the exit status."""
+        with tempfile.TemporaryDirectory() as folder:
+            bench = cls(Path(folder), options)
+            try:
+                for section in (*first, *options.sections):
+                    getattr(bench, section)()
+            finally:
+                bench.user.gpucmp("stop")
+        return 1 if bench.missed else 0
+
+    def devices(self) -> None:
+        print(self.user.gpucmp("devices").out)
 
     def row(self, what: str, measured: str, met: bool, peer: str = "") -> None:
         self.missed += not met
@@ -305,22 +332,10 @@ SECTIONS = (
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=", ".join(SECTIONS))
+    parser = parser_for(__doc__, SECTIONS)
     parser.add_argument("--nvbench", type=Path, help="the program that build_nvbench_peer leaves")
     parser.add_argument("--do-bench", action="store_true", help="needs PyTorch, Triton and CuPy")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), options)
-        try:
-            print(bench.user.gpucmp("devices").out)
-            for section in options.sections or SECTIONS:
-                getattr(bench, section)()
-        finally:
-            bench.user.gpucmp("stop")
-    return 1 if bench.missed else 0
+    return Bench.measure(parser.parse_args(), "devices")
 
 
 if __name__ == "__main__":
