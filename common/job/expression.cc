@@ -34,7 +34,7 @@ int ReadNumber(const char* text, int* position, double* value) {
 }
 
 // Takes the rounding out of a value such as 0.1 * 30 before it is rounded for good.
-double Snap(double value) { return static_cast<double>(AsWhole(value).value_or(value)); }
+double Snap(double value) { return AsWhole(value).value_or(value); }
 
 void DefineLanguage(mu::Parser& parser) {
   // The optimiser turns n / 3 into n * (1 / 3), which is not exact.

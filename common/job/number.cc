@@ -74,12 +74,4 @@ absl::StatusOr<uint64_t> ParseBytes(const std::string& text, const char* flag) {
       absl::StrCat(flag, " takes a size of 1Mi or more, such as 16Gi, not ", Quote(text)));
 }
 
-std::optional<Number> AsWhole(Number value) {
-  const Number nearest = std::round(value);
-  // The cap keeps a true half from passing at the top of a double's range.
-  const Number tolerance = std::min(std::abs(value) * 0x1p-51L, 0x1p-10L);
-  if (!std::isfinite(value) || std::abs(value - nearest) > tolerance) return std::nullopt;
-  return nearest;
-}
-
 }  // namespace gpucmp

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <concepts>
 #include <optional>
 
 #include "absl/status/statusor.h"
@@ -21,6 +24,13 @@ std::optional<Number> ParseNumber(absl::string_view text);
 absl::StatusOr<uint64_t> ParseBytes(const std::string& text, const char* flag);
 
 // `value` if it is a whole number but for the rounding of a few operations on doubles.
-std::optional<Number> AsWhole(Number value);
+template <std::floating_point Real>
+std::optional<Real> AsWhole(Real value) {
+  const Real nearest = std::rint(value);
+  // The cap keeps a true half from passing at the top of a double's range.
+  const Real tolerance = std::min<Real>(std::abs(value) * 0x1p-51, 0x1p-10);
+  if (!std::isfinite(value) || std::abs(value - nearest) > tolerance) return std::nullopt;
+  return nearest;
+}
 
 }  // namespace gpucmp

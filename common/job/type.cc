@@ -111,18 +111,25 @@ std::vector<std::string> ScalarTypeNames() {
   return names;
 }
 
-absl::StatusOr<uint64_t> EncodeLane(Type type, Number value) {
+template <std::floating_point Real>
+absl::StatusOr<uint64_t> EncodeLane(Type type, Real value) {
   if (type.kind == Type::kFloat) return EncodeFloat(type.width, static_cast<double>(value));
-  const std::optional<Number> whole = AsWhole(value);
+  const std::optional<Real> whole = AsWhole(value);
   if (!whole)
     return absl::InvalidArgumentError("not a whole number; round it with ceil() or floor()");
-  const Number span = std::ldexp(1.0L, 8 * type.width);
-  const Number lowest = type.kind == Type::kSigned ? -span / 2 : 0;
-  if (*whole < lowest || *whole >= lowest + span) {
+  const uint64_t top_bit = uint64_t{1} << (8 * type.width - 1);
+  const auto half_span = static_cast<Real>(top_bit);
+  const Real lowest = type.kind == Type::kSigned ? -half_span : 0;
+  if (*whole < lowest || *whole >= lowest + 2 * half_span) {
     return absl::InvalidArgumentError("outside the type's range; use a wider or a signed type");
   }
-  return static_cast<uint64_t>(*whole < 0 ? *whole + span : *whole);
+  const uint64_t bits = type.kind == Type::kSigned
+                            ? static_cast<uint64_t>(static_cast<int64_t>(*whole))
+                            : static_cast<uint64_t>(*whole);
+  return bits & (2 * top_bit - 1);
 }
+template absl::StatusOr<uint64_t> EncodeLane(Type, double);
+template absl::StatusOr<uint64_t> EncodeLane(Type, Number);
 
 Number DecodeLane(Type type, uint64_t bits) {
   if (type.kind == Type::kUnsigned) return bits;

@@ -39,8 +39,10 @@ std::string RandomFill(absl::string_view name);
 // OpenCL's names for the scalar types.
 std::vector<std::string> ScalarTypeNames();
 
-// The bits of one lane holding `value`, or why it cannot hold it.
-absl::StatusOr<uint64_t> EncodeLane(Type type, Number value);
+// The bits of one lane holding `value`, or why it cannot hold it. `Real` is Number, or double,
+// which is several times as fast.
+template <std::floating_point Real>
+absl::StatusOr<uint64_t> EncodeLane(Type type, Real value);
 
 // The value of one lane.
 Number DecodeLane(Type type, uint64_t bits);

@@ -17,8 +17,8 @@ namespace {
 
 absl::StatusOr<uint64_t> Encode(Type type, double value) {
   if (!std::isfinite(value)) return absl::InvalidArgumentError("no finite number");
-  const bool rounded = type.kind != Type::kFloat && value != std::floor(value);
-  return EncodeLane(type, rounded ? AsWhole(value).value_or(std::floor(value)) : value);
+  return EncodeLane(type,
+                    type.kind == Type::kFloat ? value : AsWhole(value).value_or(std::floor(value)));
 }
 
 // Fills one field of the elements from `first` to `end`. Each value has a random stream of its own,

@@ -42,6 +42,16 @@ TEST(Type, RefusesValuesThatDoNot) {
   }
 }
 
+TEST(Type, DoublesAreEncodedAsNumbersAre) {
+  for (const std::string& name : ScalarTypeNames()) {
+    for (const double size : {0.0, 0.5, 0.1 * 30, 127.0, 128.0, 256.0, 0x1p31, 0x1p32 - 1,
+                              0x1p63 - 1024, 0x1p63, 0x1p64 - 2048, 0x1p64}) {
+      for (const double value : {size, -size})
+        EXPECT_EQ(EncodeLane(ParseType(name).value(), value), Bits(name.c_str(), value)) << value;
+    }
+  }
+}
+
 TEST(Type, EveryFiniteHalfSurvivesARoundTrip) {
   const Type half = ParseType("half").value();
   for (uint64_t bits = 0; bits < 0x10000; ++bits) {
