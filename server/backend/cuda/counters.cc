@@ -49,7 +49,8 @@ absl::StatusOr<SharedLibrary> Load(const std::vector<v1::Toolkit>& toolkits) {
 // What CUPTI makes here is kept for the life of the process.
 class Cupti {
  public:
-  Cupti(SharedLibrary library, CUcontext context) : library_(library), context_(context) {}
+  Cupti(SharedLibrary library, CUcontext context, double clock_hz)
+      : library_(library), context_(context), clock_hz_(clock_hz) {}
 
   absl::Status Configure(CUdevice device) {
     GPUCMP_PARAMS(Profiler_Initialize, start);
@@ -180,7 +181,7 @@ class Cupti {
     evaluate.numMetrics = names_.size();
     evaluate.pMetricValues = values.data();
     GPUCMP_CALL(cuptiProfilerHostEvaluateToGpuValues, evaluate);
-    v1::Counters counters = CountersFrom(values);
+    v1::Counters counters = CountersFrom(values, clock_hz_);
     if (counters.instructions() == 0) return absl::UnavailableError("CUPTI counted nothing");
     return counters;
   }
@@ -194,6 +195,7 @@ class Cupti {
 
   SharedLibrary library_;
   CUcontext context_;
+  double clock_hz_;
   std::vector<const char*> names_ = MetricNames();
   std::vector<uint8_t> available_;
   std::vector<uint8_t> configuration_;
@@ -205,9 +207,9 @@ class Cupti {
 }  // namespace
 
 absl::StatusOr<CounterReader> OpenCounters(const std::vector<v1::Toolkit>& toolkits,
-                                           CUdevice device, CUcontext context) {
+                                           CUdevice device, CUcontext context, double clock_hz) {
   ASSIGN_OR_RETURN(const SharedLibrary library, Load(toolkits));
-  const auto cupti = std::make_shared<Cupti>(library, context);
+  const auto cupti = std::make_shared<Cupti>(library, context, clock_hz);
   RETURN_IF_ERROR(cupti->Configure(device));
   return CounterReader(std::bind_front(&Cupti::Read, cupti));
 }

@@ -18,7 +18,8 @@ using CounterReader = std::function<absl::StatusOr<v1::Counters>(
     absl::FunctionRef<absl::Status()> ready, absl::FunctionRef<absl::Status()> run)>;
 
 // Loads a toolkit's CUPTI, which stays in the process. `context` must outlive the reader.
+// `clock_hz` is the highest clock of the multiprocessors.
 absl::StatusOr<CounterReader> OpenCounters(const std::vector<v1::Toolkit>& toolkits,
-                                           CUdevice device, CUcontext context);
+                                           CUdevice device, CUcontext context, double clock_hz);
 
 }  // namespace gpucmp

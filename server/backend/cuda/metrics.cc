@@ -38,12 +38,13 @@ constexpr std::array kAtomics = {"l1tex__t_requests_pipe_lsu_mem_global_op_atom.
                                  "smsp__inst_executed_op_shared_atom.sum"};
 
 // A unit's time is its work over its peak for a cycle, over its clock. CUPTI's own percentages are
-// of a span that includes the host's delays.
+// of a span that includes the host's delays, and its reading of the multiprocessors' clock differs
+// by a fifth between two variants, so their highest clock stands for it.
 struct Unit {
   void (Counters::*set)(double);
   const char* work;
   const char* peak;
-  const char* clock = "sm__cycles_elapsed.avg.per_second";
+  const char* own_clock = nullptr;
 };
 
 constexpr std::array kUnits = std::to_array<Unit>({
@@ -69,11 +70,14 @@ std::vector<const char*> MetricNames() {
     if (sum.second != nullptr) names.push_back(sum.second);
   }
   names.append_range(kAtomics);
-  for (const Unit& unit : kUnits) names.insert(names.end(), {unit.work, unit.peak, unit.clock});
+  for (const Unit& unit : kUnits) {
+    names.insert(names.end(), {unit.work, unit.peak});
+    if (unit.own_clock != nullptr) names.push_back(unit.own_clock);
+  }
   return names;
 }
 
-Counters CountersFrom(std::span<const double> values) {
+Counters CountersFrom(std::span<const double> values, double clock_hz) {
   const auto finite = [](double value) { return std::isfinite(value) ? value : 0; };
   auto take = [&, index = size_t{0}]() mutable { return finite(values[index++]); };
   Counters counters;
@@ -86,7 +90,8 @@ Counters CountersFrom(std::span<const double> values) {
   for (const Unit& unit : kUnits) {
     const double work = take();
     const double peak = take();
-    (counters.*unit.set)(finite(std::round(1e9 * work / peak / take())));
+    const double hz = unit.own_clock != nullptr ? take() : clock_hz;
+    (counters.*unit.set)(finite(std::round(1e9 * work / peak / hz)));
   }
   return counters;
 }

@@ -10,7 +10,7 @@ namespace gpucmp {
 
 std::vector<const char*> MetricNames();
 
-// `values` are in the order of MetricNames().
-v1::Counters CountersFrom(std::span<const double> values);
+// `values` are in the order of MetricNames(). `clock_hz` is the multiprocessors' highest.
+v1::Counters CountersFrom(std::span<const double> values, double clock_hz);
 
 }  // namespace gpucmp

@@ -46,7 +46,11 @@ class CudaProfiler final : public Profiler {
     if (!reader_) {
       CUcontext context = nullptr;
       RETURN_IF_ERROR(cu_.Check(cu_.cuCtxGetCurrent(&context), "finding the context"));
-      ASSIGN_OR_RETURN(reader_, OpenCounters(toolkits_, device_, context));
+      int khz = 0;
+      RETURN_IF_ERROR(
+          cu_.Check(cu_.cuDeviceGetAttribute(&khz, CU_DEVICE_ATTRIBUTE_CLOCK_RATE, device_),
+                    "reading the clock"));
+      ASSIGN_OR_RETURN(reader_, OpenCounters(toolkits_, device_, context, 1e3 * khz));
     }
     return reader_(ready, [&] { return backend_.Run(launches, {}).status(); });
   }
