@@ -68,7 +68,6 @@ absl::Status ToCuda(v1::VariantPlan& plan, std::string& ptx) {
   ChangeParameters(plan, ptx, [&](std::string& parameter, const v1::Value& value) {
     constants |= absl::StrReplaceAll({{".const", ".global"}}, &parameter) > 0;
     if (!value.has_local_bytes()) return;
-    ReplaceAll(parameter, R"(\.ptr\s+\.shared\s+(\.align\s+\d+)?)", "");
     std::string name;
     RE2::PartialMatch(parameter, RE2(R"(([\w$]+)\s*$)", RE2::Latin1), &name);
     locals.push_back(RE2::QuoteMeta(name));
@@ -77,6 +76,8 @@ absl::Status ToCuda(v1::VariantPlan& plan, std::string& ptx) {
     // CUDA has no such pointers, and OpenCL's driver too reads them as global memory.
     ptx = absl::StrReplaceAll(ptx, {{"ld.const", "ld.global.nc"}, {".const", ".global"}});
   }
+  // CUDA refuses a module with such a parameter, even in a kernel that is not launched.
+  ReplaceAll(ptx, R"(\.ptr\s+\.(shared|const)\s+(\.align\s+\d+)?)", "");
   if (!locals.empty()) {
     ReplaceAll(
         ptx, R"((\.address_size\s+64))",

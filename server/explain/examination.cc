@@ -58,7 +58,7 @@ std::vector<Specimen> CrossOver(const std::vector<Subject*>& subjects, Lab& lab)
   std::vector<v1::VariantPlan> plans;
   for (Subject* subject : mixed ? subjects : std::vector<Subject*>()) {
     absl::StatusOr<v1::VariantPlan> crossed = Cross(*subject);
-    subject->home_ns = 0;
+    subject->at_home.reset();
     EvidenceOf(subject).clear_crossover();
     EvidenceOf(subject).mutable_crossover()->set_obstacle(std::string(crossed.status().message()));
     if (!crossed.ok()) continue;
@@ -73,7 +73,7 @@ std::vector<Specimen> CrossOver(const std::vector<Subject*>& subjects, Lab& lab)
   for (Subject* subject : crossing) {
     v1::Crossover& crossover = *EvidenceOf(subject).mutable_crossover();
     Judge(rerun, home, home + 1, lab.traits(), crossover);
-    subject->home_ns = crossover.ratio() > 0 ? rerun.variants(home).median_ns() : 0;
+    if (crossover.ratio() > 0) subject->at_home = PairedRatio(rerun, home, 0);
     if (crossover.faithful() && subject->api() == v1::OPENCL)
       specimens.emplace_back(subject, plans[home + 1]);
     home += 2;

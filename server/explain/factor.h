@@ -36,7 +36,10 @@ void AddCacheFactors(const Pair& pair, std::vector<Factor>& factors);
 // Defines, compilers and flags whose names do not tell what they change. They have no kind.
 std::vector<Factor> BlindFactors(const Pair& pair);
 
-// Whether their launches differ enough to matter.
+// Whether their numbers of threads or of launches differ enough to matter.
+bool ThreadCountsDiffer(const Pair& pair);
+
+// Whether those or their groups do.
 bool LaunchesDiffer(const Pair& pair);
 
 // Such as "cuda starts 4,096 threads in groups of 32, and opencl 64 in groups of 64".

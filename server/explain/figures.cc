@@ -1,5 +1,8 @@
 #include "server/explain/figures.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
@@ -54,10 +57,27 @@ class Figures {
   }
 
   Figures& Sectors() {
-    return Add(counted(), "sectors per request", [](const Subject& one) {
-      const Counters& counters = one.seen.evidence().counters();
-      return absl::StrFormat("%.1f", SectorsPerRequest(counters));
+    const auto sectors = [](const Subject& one) {
+      return SectorsPerRequest(one.seen.evidence().counters());
+    };
+    const bool apart =
+        std::abs(sectors(pair_.slow) - sectors(pair_.fast)) > 0.05 * sectors(pair_.fast);
+    return Add(counted() && apart, "sectors per request",
+               [&](const Subject& one) { return absl::StrFormat("%.1f", sectors(one)); });
+  }
+
+  Figures& Hits() {
+    return Add(counted(), "L1 hits", [](const Subject& one) {
+      return absl::StrFormat("%.0f%%", one.seen.evidence().counters().l1_hit_percent());
     });
+  }
+
+  // Only for a busy unit that has clearly more to do.
+  Figures& Busy(const char* what, double (Counters::*ns)() const) {
+    const auto busy = [&](const Subject& one) { return (one.seen.evidence().counters().*ns)(); };
+    const double issue = pair_.slow.seen.evidence().counters().issue_ns();
+    return Add(counted() && busy(pair_.slow) > std::max(1.05 * busy(pair_.fast), 0.7 * issue), what,
+               [&](const Subject& one) { return FormatDuration(busy(one)); });
   }
 
   Figures& Instructions() { return Counted("instructions executed", &Counters::instructions); }
@@ -111,12 +131,19 @@ std::string FiguresFor(Cause::Kind kind, const Pair& pair) {
       return figures.Widths().Counted("requests", &Counters::requests).Text();
     case Cause::ACCESS_PATTERN:
       return figures.Sectors()
+          .Hits()
           .Counted("L2 sectors", &Counters::l2_sectors)
           .Counted("bank conflicts", &Counters::bank_conflicts)
           .Text();
     case Cause::ATOMICS:
       return figures.InPtx("atomics in PTX", &Mix::atomics)
           .Counted("atomic requests", &Counters::atomics)
+          .Text();
+    case Cause::INSTRUCTION_COUNT:
+      return figures.Instructions()
+          .Busy("work for the integer units", &Counters::integer_ns)
+          .Busy("work for the double-precision units", &Counters::double_ns)
+          .Busy("work for the special-function units", &Counters::special_ns)
           .Text();
     case Cause::UNEXPLAINED:
       return figures.Instructions()

@@ -40,7 +40,7 @@ class Investigation {
       : pair_(std::move(pair)),
         lab_(lab),
         comparison_(comparison),
-        ratio_(RatioOf(pair_.slow.seen, pair_.fast.seen, lab.traits()).value) {}
+        ratio_(RatioOf(pair_.slow.seen, pair_.fast.seen, lab.traits())) {}
 
   void Run() {
     for (int round = 0; round < kMostRounds && Open() && Experiment(); ++round) {
@@ -61,12 +61,13 @@ class Investigation {
  private:
   using Ranked = std::pair<double, Cause>;
 
-  // Whether what is left of the gap needs a cause.
+  // Whether what is left of the gap needs a cause. What lies within its own interval does not.
   bool Open() const {
-    const double least = lab_.traits().process_factor * (left_ >= 0.1 ? 1.03 : 1.1);
     if (!lab_.cancelled().ok()) return false;
-    return causes_.empty() || (ratio_ > least && (ratio_ - 1) * pair_.fast.seen.median_ns() >
-                                                     lab_.traits().resolution_ns);
+    const double least = lab_.traits().process_factor * (left_ >= 0.1 ? 1.03 : 1.1);
+    const double sure = ratio_.value - ratio_.error;
+    return causes_.empty() ||
+           (sure > least && (sure - 1) * pair_.fast.seen.median_ns() > lab_.traits().resolution_ns);
   }
 
   void Add(Cause::Kind kind, const std::string& summary, const std::string& fix,
@@ -79,7 +80,7 @@ class Investigation {
   }
 
   // Of the cause that was added last.
-  void Confirm(double closed, double ratio) {
+  void Confirm(double closed, const Ratio& ratio) {
     auto& [rank, cause] = causes_.back();
     cause.set_confirmed(true);
     cause.set_share(rank = left_ * closed);
@@ -125,22 +126,22 @@ class Investigation {
     Trial& trial = trials[*best];
     Add(factor.kind, factor.summary, factor.fix,
         absl::StrCat(Closes(trial.record), " ", FiguresFor(factor.kind, pair_)));
-    Confirm(trial.closed, trial.record.ratio());
+    Confirm(trial.closed, trial.left);
     applied_.insert(factor.tag);
     pair_ = std::move(trial.after);
     return true;
   }
 
   // The ratio with one variant's code under the other's API, if it could run there.
-  std::optional<double> Crossed(const Subject& subject) const {
+  std::optional<Ratio> Crossed(const Subject& subject) const {
     const v1::Crossover& crossover = subject.seen.evidence().crossover();
     if (crossover.ratio() == 0 || pair_.slow.api() == pair_.fast.api()) return std::nullopt;
     // Its loads were rewritten for CUDA, so it is not the same code there.
     if (subject.seen.evidence().ptx().contains(".ptr .const")) return std::nullopt;
-    const double gain = &subject == &pair_.slow ? 1 / crossover.ratio() : crossover.ratio();
+    const Ratio abroad{crossover.ratio(), crossover.ratio_error()};
+    const Ratio gain = &subject == &pair_.slow ? Ratio() / abroad : abroad;
     // Moves() doubles the interval for a choice among several, and here is none.
-    const bool moves = Moves({gain, gain * crossover.ratio_error() / crossover.ratio() / 2},
-                             subject.seen.median_ns(), lab_.traits());
+    const bool moves = Moves({gain.value, gain.error / 2}, subject.seen.median_ns(), lab_.traits());
     return moves ? ratio_ / gain : ratio_;
   }
 
@@ -148,20 +149,20 @@ class Investigation {
   void BlameRuntime() {
     const auto& [slow, fast] = pair_;
     // Where the host sets the pace, the gap itself differs from one loop to the next.
-    if (slow.home_ns > 0 && fast.home_ns > 0 && WaitsForHost(slow.seen))
-      ratio_ = std::min(ratio_, slow.home_ns / fast.home_ns);
-    double ratio = 0;
+    if (slow.at_home && fast.at_home && WaitsForHost(slow.seen))
+      ratio_ = std::ranges::min(ratio_, *slow.at_home / *fast.at_home, {}, &Ratio::value);
+    Ratio ratio{0, 0};
     std::string evidence;
     for (const Subject* subject : {&slow, &fast}) {
-      const std::optional<double> crossed = Crossed(*subject);
+      const std::optional<Ratio> crossed = Crossed(*subject);
       if (!crossed) continue;
-      ratio = std::max(ratio, *crossed);
+      ratio = std::ranges::max(ratio, *crossed, {}, &Ratio::value);
       absl::StrAppend(&evidence, "Under ", ApiName(subject == &slow ? fast.api() : slow.api()),
                       ", the PTX of ", subject->name, " takes ",
                       FormatRatio(subject->seen.evidence().crossover().ratio()), " its time. ");
     }
     crossover_ = evidence;
-    const double closed = ratio == 0 ? 0 : PartClosed(ratio_, ratio);
+    const double closed = ratio.value == 0 ? 0 : PartClosed(ratio_.value, ratio.value);
     if (closed == 0) return;
     const bool many = LaunchCount(slow.seen) >= 8;
     Add(Cause::RUNTIME,
@@ -213,7 +214,7 @@ class Investigation {
     cause.set_evidence(absl::StrCat(Closes(trial.record), " ", cause.evidence()));
     // The experiment proves the fix. It proves a kind only where the evidence allows no other.
     if (suspects.size() != 1 || (!all && cause.kind() != Cause::INSTRUCTION_COUNT)) return;
-    Confirm(trial.closed, trial.record.ratio());
+    Confirm(trial.closed, trial.left);
     if (Open()) causes_.emplace_back(left_, Unexplained());
   }
 
@@ -221,9 +222,9 @@ class Investigation {
     Cause cause;
     cause.set_kind(Cause::UNEXPLAINED);
     cause.set_share(left_);
-    cause.set_summary(
-        absl::StrCat(causes_.empty() ? "No" : "For the remaining " + FormatRatio(ratio_) + ", no",
-                     " difference that gpucmp can find or test accounts for the gap."));
+    cause.set_summary(absl::StrCat(
+        causes_.empty() ? "No" : "For the remaining " + FormatRatio(ratio_.value) + ", no",
+        " difference that gpucmp can find or test accounts for the gap."));
     if (pair_.has_ptx()) cause.set_fix("compare their code, which explain --dump saves");
     cause.set_evidence(absl::StrCat(crossover_, FiguresFor(Cause::UNEXPLAINED, pair_)));
     return cause;
@@ -232,7 +233,7 @@ class Investigation {
   Pair pair_;
   Lab& lab_;
   v1::Comparison& comparison_;
-  double ratio_;     // With all that is confirmed changed.
+  Ratio ratio_;      // With all that is confirmed changed.
   double left_ = 1;  // The share of the first gap that this is.
   std::vector<Ranked> causes_;
   std::set<std::string> applied_;  // Tags of factors.

@@ -31,12 +31,17 @@ v1::Result Digest(const v1::Result& rerun) {
 
 }  // namespace
 
+Ratio operator/(const Ratio& above, const Ratio& below) {
+  const double value = above.value / below.value;
+  return {value, value * std::hypot(above.error / above.value, below.error / below.value)};
+}
+
 Ratio RatioOf(const v1::VariantResult& one, const v1::VariantResult& other,
               const TimerTraits& traits) {
-  const double above = std::max(one.median_ns(), traits.resolution_ns);
-  const double below = std::max(other.median_ns(), traits.resolution_ns);
-  return {above / below,
-          above / below * std::hypot(one.error_ns() / above, other.error_ns() / below)};
+  const auto time = [&](const v1::VariantResult& variant) {
+    return Ratio{std::max(variant.median_ns(), traits.resolution_ns), variant.error_ns()};
+  };
+  return time(one) / time(other);
 }
 
 // The best of several experiments is taken, so twice the interval is asked for.

@@ -14,6 +14,9 @@ struct Ratio {
   double error = 0;
 };
 
+// Of two ratios that were measured apart.
+Ratio operator/(const Ratio& above, const Ratio& below);
+
 Ratio RatioOf(const v1::VariantResult& one, const v1::VariantResult& other,
               const TimerTraits& traits);
 

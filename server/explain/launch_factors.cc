@@ -101,6 +101,15 @@ std::string Key(const char* name, const Sizes& sizes) {
                        : absl::StrCat(name, " = [", absl::StrJoin(sizes, ", "), "]");
 }
 
+// A job that gives a grid would lose threads if only its group were changed.
+std::string SameThreads(const v1::Geometry& geometry) {
+  if (geometry.group().empty()) return "";
+  Sizes grid;
+  for (int axis = 0; axis < geometry.group_size(); ++axis)
+    grid.Add(geometry.threads(axis) / geometry.group(axis));
+  return absl::StrCat(" (the same threads, so ", Key("grid", grid), ")");
+}
+
 // Gives one variant the other's groups, and perhaps its threads. That is the slow one, unless CUDA
 // would be left without a group.
 std::optional<Factor> TakeLaunches(const Pair& pair, bool threads) {
@@ -131,7 +140,8 @@ std::optional<Factor> TakeLaunches(const Pair& pair, bool threads) {
   const v1::LaunchRecord& record = plan.outcome().launches(named);
   const std::string keys =
       absl::StrCat(threads ? Key("threads", record.geometry().threads()) + " and " : "",
-                   Key("group", record.geometry().group()), defines);
+                   Key("group", record.geometry().group()),
+                   threads ? "" : SameThreads(record.geometry()), defines);
   Factor factor{
       .kind = v1::Cause::GEOMETRY,
       .tag = threads ? "launch" : "group",
@@ -208,15 +218,18 @@ bool ThreadsDiffer(const Pair& pair) {
 
 }  // namespace
 
-bool LaunchesDiffer(const Pair& pair) {
+bool ThreadCountsDiffer(const Pair& pair) {
   const auto apart = [&](double (*total)(const v1::VariantResult&)) {
     const double ours = total(pair.slow.seen);
     const double theirs = total(pair.fast.seen);
     return std::max(ours, theirs) > 1.1 * std::min(ours, theirs);
   };
-  return apart(LaunchedThreads) || apart(LaunchCount) ||
-         !std::ranges::equal(pair.slow.record().geometry().group(),
-                             pair.fast.record().geometry().group());
+  return apart(LaunchedThreads) || apart(LaunchCount);
+}
+
+bool LaunchesDiffer(const Pair& pair) {
+  return ThreadCountsDiffer(pair) || !std::ranges::equal(pair.slow.record().geometry().group(),
+                                                         pair.fast.record().geometry().group());
 }
 
 std::string DescribeLaunches(const Pair& pair) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "gpucmp/v1/worker.pb.h"
+#include "server/explain/lab.h"
 
 namespace gpucmp {
 
@@ -26,7 +28,8 @@ struct Subject {
   v1::VariantPlan plan;  // Its outcome has a name that tells the changes.
   v1::VariantResult seen;
   int focus = 0;
-  double home_ns = 0;  // Its time in the loop that measured its crossover; 0 without one.
+  // In the loop that measured its crossover, its time over that of the loop's first variant.
+  std::optional<Ratio> at_home = std::nullopt;
 };
 
 struct Pair {

@@ -24,8 +24,8 @@ class Reading {
   Reading(const Pair& pair, const v1::Device& device)
       : pair_(pair),
         device_(device),
-        ours_(pair.slow.seen.evidence().counters()),
-        theirs_(pair.fast.seen.evidence().counters()),
+        ours_(OnUsedUnits(pair.slow.seen, device)),
+        theirs_(OnUsedUnits(pair.fast.seen, device)),
         counted_(pair.slow.seen.evidence().has_counters() &&
                  pair.fast.seen.evidence().has_counters()),
         gap_ns_(pair.slow.seen.median_ns() - pair.fast.seen.median_ns()),
@@ -46,8 +46,10 @@ class Reading {
     Atomics();
     Precision();
     Memory();
-    Threads();
+    const bool slight = LaunchesDiffer(pair_) && GroupsFallShort();
+    if (!slight) Threads();
     Instructions();
+    if (slight) Threads();
     return std::move(causes_);
   }
 
@@ -75,8 +77,9 @@ class Reading {
   }
 
   // `summary` may name $slow and $fast. The lines that match `pattern` follow the fix.
-  void Add(Cause::Kind kind, const char* summary, const char* fix, const char* pattern = nullptr) {
-    const auto fill = [&](const char* text) {
+  void Add(Cause::Kind kind, absl::string_view summary, const char* fix,
+           const char* pattern = nullptr) {
+    const auto fill = [&](absl::string_view text) {
       return absl::StrReplaceAll(text, {{"$slow", pair_.slow.name}, {"$fast", pair_.fast.name}});
     };
     const std::string places =
@@ -166,7 +169,9 @@ class Reading {
     } else if (traffic && !MoreAtomics() && !MoreStack()) {
       Add(Cause::ACCESS_PATTERN,
           "$slow touches memory in an order that its caches serve worse, so more data moves.",
-          "walk through the data in the order that $fast does", kThreadIndex);
+          LaunchesDiffer(pair_) ? "give the groups of $slow the shape of those of $fast"
+                                : "walk through the data in the order that $fast does",
+          kThreadIndex);
     } else if (Weighs(&Counters::shared_requests, 0.02) &&
                ours_.shared_requests() > 2 * theirs_.shared_requests()) {
       Add(Cause::LOCAL_MEMORY,
@@ -178,6 +183,19 @@ class Reading {
           "$slow goes to global memory more often than $fast for the same result.",
           "look for loads and stores that only $slow makes");
     }
+  }
+
+  // Whether the same threads are only grouped otherwise, and idle lanes, fewer groups at once and
+  // idle multiprocessors together come to less than half of the gap.
+  bool GroupsFallShort() const {
+    const auto& [slow, fast] = pair_;
+    const v1::Geometry& ours = slow.record().geometry();
+    const v1::Geometry& theirs = fast.record().geometry();
+    if (!counted_ || slow.kernel().occupancy() == 0 || ThreadCountsDiffer(pair_)) return false;
+    const double cost = Warps(ours) / Warps(theirs) *
+                        std::max(fast.kernel().occupancy() / slow.kernel().occupancy(), 1.0) *
+                        Reach(theirs, device_) / Reach(ours, device_);
+    return cost * cost < slow.seen.median_ns() / fast.seen.median_ns();
   }
 
   void Threads() {
@@ -199,13 +217,28 @@ class Reading {
     }
   }
 
+  // What the slow one has more of for a unit that sets its pace, though its total may be the same.
+  const char* Overworked() const {
+    const double busiest = std::max({ours_.issue_ns(), ours_.integer_ns(), ours_.double_ns(),
+                                     ours_.special_ns(), ours_.l1_ns(), ours_.l2_ns()});
+    for (const auto& [busy, what] :
+         {std::pair{&Counters::integer_ns, "integer and logic instructions"},
+          {&Counters::double_ns, "double-precision instructions"},
+          {&Counters::special_ns, "conversions and approximations"}}) {
+      if (Fills(busy) && (ours_.*busy)() > std::max(0.7 * busiest, 1.05 * (theirs_.*busy)()))
+        return what;
+    }
+    return nullptr;
+  }
+
   void Instructions() {
     const bool starved = DramNs(ours_, device_) > 0.7 * pair_.slow.seen.median_ns();
     const bool more =
         counted_ && !starved &&
         (More(&Counters::instructions) ||
          (Fills(&Counters::issue_ns) && ours_.instructions() > 1.03 * theirs_.instructions()));
-    if (counted_ && !more) return;
+    const char* const sort = counted_ && !starved && !more ? Overworked() : nullptr;
+    if (counted_ && !more && sort == nullptr) return;
     if (MoreInPtx(&Mix::wide_integers) &&
         !Find(pair_.slow.plan, Part::kAll, kWideInteger).empty() &&
         pair_.slow.InPtx(&Mix::wide_integers) > pair_.fast.InPtx(&Mix::wide_integers) + 2) {
@@ -213,9 +246,10 @@ class Reading {
           "use int or unsigned int for indices and sizes, also in the kernel's parameters",
           kWideInteger);
     }
-    if (more) {
+    if (counted_) {
       Add(Cause::INSTRUCTION_COUNT,
-          "$slow executes more instructions than $fast for the same result.",
+          absl::StrCat("$slow executes more ", more ? "instructions" : sort,
+                       " than $fast for the same result."),
           "look for work that only $slow does: explain --dump saves the code of both for a diff");
     }
   }
@@ -225,8 +259,8 @@ class Reading {
 
   const Pair& pair_;
   const v1::Device& device_;
-  const Counters& ours_;
-  const Counters& theirs_;
+  Counters ours_;
+  Counters theirs_;
   bool counted_;
   double gap_ns_;
   double enough_;  // The ratio of two counts from which on it can account for the gap.

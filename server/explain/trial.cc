@@ -47,7 +47,8 @@ class Judge {
       trial.record.set_note(Objection(index));
       if (!trial.record.note().empty()) return trial;
     }
-    trial.record.set_ratio(Between(slow, fast).value);
+    trial.left = Between(slow, fast);
+    trial.record.set_ratio(trial.left.value);
     trial.after = {Changed(pair_.slow, slow), Changed(pair_.fast, fast)};
     if (!TookEffect(trial.after)) {
       trial.record.set_note("the change left most of the difference in the code");

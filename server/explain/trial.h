@@ -15,6 +15,7 @@ struct Trial {
   // The part of the pair's gap that it closed; 0 unless that is sure and worth telling.
   double closed = 0;
   Pair after;
+  Ratio left;  // The gap of `after`.
 };
 
 // Measures the pair and all factors' variants in one loop. The trials are in the factors' order.

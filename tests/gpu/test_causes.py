@@ -37,7 +37,8 @@ def test_groups_local_arguments_and_nvccs_code_cross_over(user, tmp_path):
         "int l = get_local_id(0);" + mirror,
         'launch = { args = ["x", "y", "n", "t"] }',
         "#define BARRIER barrier(CLK_LOCAL_MEM_FENCE)\n#define GROUP get_group_id(0)\n"
-        "#define GROUPS get_num_groups(0)\n#define k(...) k(__VA_ARGS__, __local float* t)",
+        "#define GROUPS get_num_groups(0)\n#define k(...) k(__VA_ARGS__, __local float* t)\n"
+        "__kernel void unused(__local int* t, __constant int* c) { t[0] = c[0]; }",
     )
     cuda = Side(
         "cu",

@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "common/files.h"
 #include "server/daemon/planner/planner.h"
+#include "server/explain/bound.h"
 #include "tests/matchers.h"
 
 namespace gpucmp {
@@ -122,6 +123,11 @@ TEST(Explain, ADifferenceThatDoesNotMoveTheTimeIsNoCause) {
               testing::Not(HasSubstr("GEOMETRY")));
 }
 
+TEST(Explain, AnotherGroupIsAdvisedWithItsGrid) {
+  EXPECT_EQ(Replay(Recorded("groups")).causes(0).fix(),
+            "launch opencl with group = [256] (the same threads, so grid = [65536])");
+}
+
 TEST(Explain, AChangeToOtherWorkConfirmsNothing) {
   const v1::Comparison comparison = ReplayWith("groups", "opencl+group", SpoilOutputs);
   EXPECT_EQ(Named(comparison), "GEOMETRY?");
@@ -143,6 +149,66 @@ TEST(Explain, ADisturbedRerunConfirmsNothing) {
 
 TEST(Explain, ACrossedKernelWithOtherOutputsGivesNoCounters) {
   EXPECT_EQ(Named(ReplayWith("work", "opencl under CUDA", SpoilOutputs)), "UNEXPLAINED?");
+}
+
+// 500 launches, whose times scatter with the host's.
+TEST(Explain, ARemainderNeedsACauseOnlyBeyondItsInterval) {
+  const auto named_with = [](double factor) {
+    return Named(ReplayWith("launches", "opencl under CUDA", [&](v1::Result& rerun, int index) {
+      v1::Comparison& comparison = *rerun.mutable_comparisons(index - 1);
+      comparison.set_ratio(factor * comparison.ratio());
+      comparison.set_ratio_low(factor * comparison.ratio_low());
+      comparison.set_ratio_high(factor * comparison.ratio_high());
+    }));
+  };
+  EXPECT_EQ(named_with(1.06), "RUNTIME");
+  EXPECT_EQ(named_with(1.15), "RUNTIME UNEXPLAINED?");
+}
+
+// Replays a pair with equal counters, after a change to the slow one's.
+v1::Comparison ReplayCounting(v1::Result recorded,
+                              const std::function<void(v1::Counters&)>& change) {
+  const std::string slow =
+      std::ranges::max(recorded.variants(), {}, &v1::VariantResult::median_ns).name();
+  for (v1::Result& rerun : *recorded.mutable_reruns()) {
+    for (v1::VariantResult& variant : *rerun.mutable_variants()) {
+      if (variant.evidence().has_counters() && variant.name().starts_with(slow))
+        change(*variant.mutable_evidence()->mutable_counters());
+    }
+  }
+  return Replay(recorded);
+}
+
+TEST(Explain, MoreWorkForTheBusiestUnitIsACauseThoughTheTotalIsTheSame) {
+  const v1::Result recorded = Recorded("unknown");
+  const double ns =
+      std::ranges::max(recorded.variants(), {}, &v1::VariantResult::median_ns).median_ns();
+  const auto busy = [&](double part) {
+    // Its one group has one multiprocessor.
+    const double busy_ns = part * ns / recorded.device().compute_units();
+    return [=](v1::Counters& counters) { counters.set_integer_ns(busy_ns); };
+  };
+  const v1::Comparison comparison = ReplayCounting(recorded, busy(0.95));
+  EXPECT_EQ(Named(comparison), "INSTRUCTION_COUNT?");
+  EXPECT_THAT(comparison.causes(0).summary(), HasSubstr("more integer"));
+  EXPECT_THAT(comparison.causes(0).evidence(), HasSubstr("integer units"));
+  EXPECT_EQ(Named(ReplayCounting(recorded, busy(0.05))), "UNEXPLAINED?");
+}
+
+TEST(Explain, AFewGroupsAreBoundByTheUnitsThatTheyUse) {
+  v1::Device device;
+  device.set_compute_units(100);
+  v1::VariantResult variant;
+  variant.set_median_ns(1e6);
+  variant.mutable_evidence()->mutable_counters()->set_instructions(1e9);
+  variant.mutable_evidence()->mutable_counters()->set_double_ns(9e4);
+  v1::LaunchRecord& launch = *variant.add_launches();
+  launch.set_count(1);
+  launch.mutable_geometry()->add_group(256);
+  launch.mutable_geometry()->add_threads(uint64_t{10} * 256);
+  EXPECT_EQ(BoundOf(variant, device), v1::Evidence::ARITHMETIC);
+  launch.mutable_geometry()->set_threads(0, uint64_t{100} * 256);
+  EXPECT_EQ(BoundOf(variant, device), v1::Evidence::LATENCY);
 }
 
 TEST(Explain, WorksFromTheCodeAloneWhereNothingCanBeRerun) {
