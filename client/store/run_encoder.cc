@@ -49,15 +49,20 @@ std::string RunEncoder::Encode(const v1::Ending& ending) {
 
 RunEncoder::Parts RunEncoder::Split(v1::Result& result) {
   Parts parts;
-  SwapStation(parts.station, result);
-  parts.station_hash = HashName(parts.station);
+  // Between two arenas a swap makes copies.
+  v1::Station on_heap;
+  v1::Station& station =
+      result.GetArena() == nullptr
+          ? on_heap
+          : *google::protobuf::Arena::CreateMessage<v1::Station>(result.GetArena());
+  SwapStation(station, result);
+  parts.station_hash = HashName(station);
   v1::Device* const device = result.unsafe_arena_release_device();
   v1::Job* const definition = result.unsafe_arena_release_definition();
   parts.rest = result.SerializeAsString();
   result.unsafe_arena_set_allocated_definition(definition);
   result.unsafe_arena_set_allocated_device(device);
-  v1::Station copy = parts.station;
-  SwapStation(copy, result);
+  SwapStation(station, result);
   return parts;
 }
 
@@ -72,7 +77,11 @@ std::string RunEncoder::Encode(const v1::Result& result, Parts parts, uint32_t t
     digests_[result.job_digest()] = jobs_[hash];
   }
   entry.set_job(digests_[result.job_digest()]);
-  if (!stations_.contains(parts.station_hash)) Remember(*piece.add_stations() = parts.station);
+  if (!stations_.contains(parts.station_hash)) {
+    v1::Result copy = result;
+    SwapStation(*piece.add_stations(), copy);
+    Remember(piece.stations(0));
+  }
   entry.set_station(stations_[parts.station_hash]);
   // An unknown field is written as it is.
   *v1::Entry::GetReflection()->MutableUnknownFields(&entry)->AddLengthDelimited(

@@ -24,7 +24,6 @@ class RunEncoder {
 
   // The part of a result's encoding that threads can do side by side.
   struct Parts {
-    v1::Station station;
     std::string station_hash;
     std::string rest;
   };

@@ -6,6 +6,7 @@ Simulated hosts answer with the results of --run, or else with three of an H200.
 It prints one row for each figure and exits with 1 if a target is missed.
 """
 
+import heapq
 import itertools
 import os
 import random
@@ -41,6 +42,14 @@ def weighed(user: User, *args: object) -> tuple[int, float, float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - began
     return status >> 8, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def finish_in_order(times: list[float], gpus: int) -> float:
+    """When the last job ends if each starts, at no cost, as soon as a GPU is free."""
+    free = [0.0] * gpus
+    for one in times:
+        heapq.heapreplace(free, free[0] + one)
+    return max(free)
 
 
 class Farm(Bench):
@@ -110,6 +119,7 @@ class Farm(Bench):
         lab = Lab(self.user, self.folder / "lab-spread", "alice")
         for gpus, name in itertools.product((8, 16), ("ms", "hidden")):
             overs = []
+            blind = []
             with fake_hosts(lab, gpus // 4, "--gpus", 4) as user:
                 for seed in range(3):
                     generator = random.Random(seed)
@@ -120,9 +130,14 @@ class Farm(Bench):
                     sweep = f"{name}={','.join(map(str, values))}"
                     done = user.gpucmp("run", "fp32", "--spread", "--sweep", sweep)
                     assert done.status == 0, done.err
-                    overs.append(done.seconds / (sum(times) / gpus / 1e3) - 1)
+                    ideal_ms = sum(times) / gpus
+                    overs.append(1e3 * done.seconds / ideal_ms - 1)
+                    # The largest value goes first, and in "hidden" that is the last one.
+                    blind.append(finish_in_order(times[::-1], gpus) / ideal_ms - 1)
             known = "that follow a swept size" if name == "ms" else "that nothing foretells"
             figures = ", ".join(f"{over:+.1%}" for over in overs)
+            if name == "hidden":
+                figures += "; at no cost " + ", ".join(f"{over:+.1%}" for over in blind)
             self.row(f"spreading on {gpus} GPUs, times {known}", figures, max(overs) <= 0.1)
 
 
