@@ -68,7 +68,11 @@ absl::StatusOr<Devices> SelectDevices(const v1::Inventory& inventory, const std:
 std::string DeviceKey(const std::string& host, const v1::Device& device) {
   const bool nvidia = SupportFor(device, v1::CUDA).state() == v1::ApiSupport::READY ||
                       SupportFor(device, v1::CUDA).state() == v1::ApiSupport::BROKEN;
-  return nvidia ? device.uuid() : absl::StrCat(device.uuid(), "@", host);
+  return nvidia ? device.uuid() : KeyOnHost(host, device.uuid());
+}
+
+std::string KeyOnHost(const std::string& host, const std::string& uuid) {
+  return absl::StrCat(uuid, "@", host);
 }
 
 }  // namespace gpucmp

@@ -17,4 +17,7 @@ absl::StatusOr<std::vector<v1::Device>> SelectDevices(const v1::Inventory& inven
 // be made from a name.
 std::string DeviceKey(const std::string& host, const v1::Device& device);
 
+// That key, for a device whose UUID may be the same on other hosts.
+std::string KeyOnHost(const std::string& host, const std::string& uuid);
+
 }  // namespace gpucmp

@@ -14,6 +14,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/report/folded_hosts.h"
+#include "common/device_selection.h"
 #include "common/text.h"
 
 namespace gpucmp {
@@ -106,8 +107,7 @@ bool AnsweredInFull(const v1::Run& run, const std::string& host,
                     const std::set<std::string>& gpus) {
   return std::ranges::none_of(run.failures(), [&](const v1::Failure& failure) {
     const std::string& uuid = failure.device_uuid();
-    return failure.host() == host || gpus.contains(uuid) ||
-           gpus.contains(absl::StrCat(uuid, "@", host));
+    return failure.host() == host || gpus.contains(uuid) || gpus.contains(KeyOnHost(host, uuid));
   });
 }
 

@@ -20,16 +20,16 @@ void Ledger::Enrol(const v1::Roster& roster) {
 }
 
 void Ledger::Enter(const Spot& spot) {
-  const auto device = done_.try_emplace(spot.device, work_.tasks()).first;
-  device->second[spot.task] = true;
+  auto& [device, tasks] = *done_.try_emplace(spot.device, work_.tasks()).first;
+  tasks[spot.task] = true;
   if (spread_) done_.try_emplace("", work_.tasks()).first->second[spot.task] = true;
   devices_[spot.route].insert(spot.device);
-  entered_.push_back({NumberOf(spot), device});
+  entered_.push_back({NumberOf(spot), &device});
 }
 
 Spot Ledger::operator[](size_t index) const {
   const Entry& entry = entered_[index];
-  return {entry.number / work_.tasks(), entry.number % work_.tasks(), entry.device->first};
+  return {entry.number / work_.tasks(), entry.number % work_.tasks(), *entry.device};
 }
 
 void Ledger::Repeat(const std::vector<size_t>& indices) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "client/schedule/schedule.h"
@@ -37,10 +38,10 @@ class Ledger {
   bool Wants(const Spot& spot) const;
 
  private:
-  using Done = std::map<std::string, std::vector<bool>>;  // Tasks, by device.
+  using Done = std::unordered_map<std::string, std::vector<bool>>;  // Tasks, by device.
   struct Entry {
     uint32_t number;
-    Done::const_iterator device;
+    const std::string* device;  // A key of `done_`.
   };
 
   const Work& work_;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <map>
 #include <string>
+#include <unordered_map>
 
 #include "gpucmp/v1/stored.pb.h"
 
@@ -37,9 +37,9 @@ class RunEncoder {
 
  private:
   // Indices by hash.
-  std::map<std::string, uint32_t> jobs_;
-  std::map<std::string, uint32_t> stations_;
-  std::map<std::string, uint32_t> digests_;  // A daemon's hashes of jobs.
+  std::unordered_map<std::string, uint32_t> jobs_;
+  std::unordered_map<std::string, uint32_t> stations_;
+  std::unordered_map<std::string, uint32_t> digests_;  // A daemon's hashes of jobs.
   uint32_t job_count_ = 0;
   uint32_t station_count_ = 0;
 };
