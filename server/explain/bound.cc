@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "common/stats/verdict.h"
+#include "server/explain/subject.h"
 
 namespace gpucmp {
 namespace {
@@ -16,18 +17,15 @@ double NsFor(double bytes, const v1::Device& device) {
   return device.peak_bytes_per_s() > 0 ? 1e9 * bytes / device.peak_bytes_per_s() : 0;
 }
 
-double Product(const google::protobuf::RepeatedField<uint64_t>& sizes) {
-  return std::ranges::fold_left(sizes, 1.0, std::multiplies<double>());
-}
-
 double Groups(const v1::Geometry& geometry) {
-  return Product(geometry.threads()) / Product(geometry.group());
+  return static_cast<double>(Product(geometry.threads())) /
+         static_cast<double>(Product(geometry.group()));
 }
 
 }  // namespace
 
 double Warps(const v1::Geometry& geometry) {
-  return Groups(geometry) * std::ceil(Product(geometry.group()) / kWarp);
+  return Groups(geometry) * std::ceil(static_cast<double>(Product(geometry.group())) / kWarp);
 }
 
 double Reach(const v1::Geometry& geometry, const v1::Device& device) {

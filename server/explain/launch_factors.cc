@@ -16,12 +16,6 @@
 namespace gpucmp {
 namespace {
 
-using Sizes = google::protobuf::RepeatedField<uint64_t>;
-
-uint64_t Product(const Sizes& sizes) {
-  return std::ranges::fold_left(sizes, uint64_t{1}, std::multiplies());
-}
-
 void RoundUp(v1::Geometry& geometry) {
   for (int axis = 0; axis < geometry.group_size(); ++axis) {
     const uint64_t group = geometry.group(axis);

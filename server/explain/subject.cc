@@ -41,6 +41,10 @@ void Pair::Focus() {
   fast.focus = alike ? slow.focus : Largest(fast.seen, nullptr);
 }
 
+uint64_t Product(const Sizes& sizes) {
+  return std::ranges::fold_left(sizes, uint64_t{1}, std::multiplies());
+}
+
 double MeanWidth(const v1::InstructionMix& mix) {
   double bytes = 0;
   double count = 0;

@@ -47,6 +47,10 @@ struct Pair {
   Subject fast;
 };
 
+using Sizes = google::protobuf::RepeatedField<uint64_t>;
+
+uint64_t Product(const Sizes& sizes);
+
 // The mean bytes of a load or store of global memory; 0 without any.
 double MeanWidth(const v1::InstructionMix& mix);
 
