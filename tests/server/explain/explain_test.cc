@@ -195,6 +195,19 @@ TEST(Explain, MoreWorkForTheBusiestUnitIsACauseThoughTheTotalIsTheSame) {
   EXPECT_EQ(Named(ReplayCounting(recorded, busy(0.05))), "UNEXPLAINED?");
 }
 
+TEST(Explain, OtherGroupsComeFirstOnlyIfTheyCanAccountForTheGap) {
+  const auto named_with = [](uint64_t group) {
+    v1::Result recorded = Recorded("work");
+    std::ranges::max_element(*recorded.mutable_variants(), {}, &v1::VariantResult::median_ns)
+        ->mutable_launches(0)
+        ->mutable_geometry()
+        ->set_group(0, group);
+    return Named(Replay(recorded));
+  };
+  EXPECT_EQ(named_with(128), "INSTRUCTION_COUNT?");
+  EXPECT_EQ(named_with(8), "GEOMETRY?");
+}
+
 TEST(Explain, AFewGroupsAreBoundByTheUnitsThatTheyUse) {
   v1::Device device;
   device.set_compute_units(100);
