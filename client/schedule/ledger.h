@@ -38,7 +38,6 @@ class Ledger {
   bool Wants(const Spot& spot) const;
 
  private:
-  using Done = std::unordered_map<std::string, std::vector<bool>>;  // Tasks, by device.
   struct Entry {
     uint32_t number;
     const std::string* device;  // A key of `done_`.
@@ -46,8 +45,8 @@ class Ledger {
 
   const Work& work_;
   bool spread_;
-  Done done_;
-  std::map<size_t, std::set<std::string>> devices_;  // Those known, by route.
+  std::unordered_map<std::string, std::vector<bool>> done_;  // Tasks, by device.
+  std::map<size_t, std::set<std::string>> devices_;          // Those known, by route.
   std::vector<Entry> entered_;
   std::set<std::pair<std::string, size_t>> repeats_;
   std::set<size_t> repeated_routes_;

@@ -49,6 +49,11 @@ v1::Counters OnUsedUnits(const v1::VariantResult& variant, const v1::Device& dev
   return counters;
 }
 
+bool HasMoreToDo(const ArithmeticUnit& unit, const v1::Counters& ours, const v1::Counters& theirs,
+                 double pace_ns) {
+  return (ours.*unit.busy_ns)() > std::max(0.7 * pace_ns, 1.05 * (theirs.*unit.busy_ns)());
+}
+
 double DramNs(const v1::Counters& counters, const v1::Device& device) {
   return NsFor(counters.dram_bytes(), device);
 }

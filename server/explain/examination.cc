@@ -21,19 +21,14 @@ using Specimen = std::pair<Subject*, v1::VariantPlan>;
 
 v1::Evidence& EvidenceOf(Subject* subject) { return *subject->seen.mutable_evidence(); }
 
-// From the comparisons with the first variant, if both have a ratio. Those go round by round, so
-// the host's drift cancels, which scatters the times of launch-bound pipelines by 20%.
-std::optional<Ratio> PairedRatio(const v1::Result& rerun, int one, int other) {
-  double logarithm = 0;
-  double error = 0;
-  for (const auto& [index, sign] : {std::pair{one, 1}, {other, -1}}) {
-    if (index == 0) continue;
-    const v1::Comparison& comparison = rerun.comparisons(index - 1);
-    if (!comparison.has_ratio()) return std::nullopt;
-    logarithm += sign * std::log(comparison.ratio());
-    error = std::hypot(error, std::log(comparison.ratio_high() / comparison.ratio_low()) / 2);
-  }
-  return Ratio{std::exp(logarithm), std::exp(logarithm) * error};
+// A variant's time over the first one's, if their comparison has a ratio. That goes round by round,
+// so the host's drift cancels, which scatters the times of launch-bound pipelines by 20%.
+std::optional<Ratio> OverFirst(const v1::Result& rerun, int index) {
+  if (index == 0) return Ratio();
+  const v1::Comparison& comparison = rerun.comparisons(index - 1);
+  if (!comparison.has_ratio()) return std::nullopt;
+  return Ratio{comparison.ratio(),
+               comparison.ratio() * std::log(comparison.ratio_high() / comparison.ratio_low()) / 2};
 }
 
 void Judge(const v1::Result& rerun, int home, int abroad, const TimerTraits& traits,
@@ -43,8 +38,10 @@ void Judge(const v1::Result& rerun, int home, int abroad, const TimerTraits& tra
   if (crossover.obstacle().empty() && !Agree(rerun, home, abroad))
     crossover.set_obstacle("its outputs differ under the other API");
   if (!crossover.obstacle().empty()) return;
-  const Ratio ratio = PairedRatio(rerun, abroad, home)
-                          .value_or(RatioOf(rerun.variants(abroad), rerun.variants(home), traits));
+  const std::optional<Ratio> there = OverFirst(rerun, abroad);
+  const std::optional<Ratio> here = OverFirst(rerun, home);
+  const Ratio ratio = there && here ? *there / *here
+                                    : RatioOf(rerun.variants(abroad), rerun.variants(home), traits);
   crossover.set_ratio(ratio.value);
   crossover.set_ratio_error(ratio.error);
   crossover.set_faithful(std::abs(ratio.value - 1) * rerun.variants(home).median_ns() <=
@@ -73,7 +70,7 @@ std::vector<Specimen> CrossOver(const std::vector<Subject*>& subjects, Lab& lab)
   for (Subject* subject : crossing) {
     v1::Crossover& crossover = *EvidenceOf(subject).mutable_crossover();
     Judge(rerun, home, home + 1, lab.traits(), crossover);
-    if (crossover.ratio() > 0) subject->at_home = PairedRatio(rerun, home, 0);
+    if (crossover.ratio() > 0) subject->at_home = OverFirst(rerun, home);
     if (crossover.faithful() && subject->api() == v1::OPENCL)
       specimens.emplace_back(subject, plans[home + 1]);
     home += 2;

@@ -1,6 +1,5 @@
 #include "server/explain/figures.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -8,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "common/launch_text.h"
 #include "common/units.h"
+#include "server/explain/bound.h"
 
 namespace gpucmp {
 namespace {
@@ -20,7 +20,8 @@ class Figures {
  public:
   explicit Figures(const Pair& pair) : pair_(pair) {}
 
-  Figures& Add(bool known, const char* what, absl::FunctionRef<std::string(const Subject&)> show) {
+  Figures& Add(bool known, absl::string_view what,
+               absl::FunctionRef<std::string(const Subject&)> show) {
     if (!known || show(pair_.slow) == show(pair_.fast)) return *this;
     parts_.push_back(absl::StrCat(what, " ", show(pair_.slow), " against ", show(pair_.fast)));
     return *this;
@@ -72,12 +73,16 @@ class Figures {
     });
   }
 
-  // Only for a busy unit that has clearly more to do.
-  Figures& Busy(const char* what, double (Counters::*ns)() const) {
-    const auto busy = [&](const Subject& one) { return (one.seen.evidence().counters().*ns)(); };
-    const double issue = pair_.slow.seen.evidence().counters().issue_ns();
-    return Add(counted() && busy(pair_.slow) > std::max(1.05 * busy(pair_.fast), 0.7 * issue), what,
-               [&](const Subject& one) { return FormatDuration(busy(one)); });
+  Figures& BusyUnits() {
+    const Counters& ours = pair_.slow.seen.evidence().counters();
+    const Counters& theirs = pair_.fast.seen.evidence().counters();
+    for (const ArithmeticUnit& unit : kArithmeticUnits) {
+      Add(counted() && HasMoreToDo(unit, ours, theirs, ours.issue_ns()),
+          absl::StrCat("work for the ", unit.name, " units"), [&](const Subject& one) {
+            return FormatDuration((one.seen.evidence().counters().*unit.busy_ns)());
+          });
+    }
+    return *this;
   }
 
   Figures& Instructions() { return Counted("instructions executed", &Counters::instructions); }
@@ -140,11 +145,7 @@ std::string FiguresFor(Cause::Kind kind, const Pair& pair) {
           .Counted("atomic requests", &Counters::atomics)
           .Text();
     case Cause::INSTRUCTION_COUNT:
-      return figures.Instructions()
-          .Busy("work for the integer units", &Counters::integer_ns)
-          .Busy("work for the double-precision units", &Counters::double_ns)
-          .Busy("work for the special-function units", &Counters::special_ns)
-          .Text();
+      return figures.Instructions().BusyUnits().Text();
     case Cause::UNEXPLAINED:
       return figures.Instructions()
           .Sectors()

@@ -217,28 +217,26 @@ class Reading {
     }
   }
 
-  // What the slow one has more of for a unit that sets its pace, though its total may be the same.
-  const char* Overworked() const {
+  // The instructions of which the slow one executes enough more to matter, in all or for a unit
+  // that sets its pace. Null if there are none, or no counters.
+  const char* Excess() const {
+    const bool starved = DramNs(ours_, device_) > 0.7 * pair_.slow.seen.median_ns();
+    if (!counted_ || starved) return nullptr;
+    if (More(&Counters::instructions) ||
+        (Fills(&Counters::issue_ns) && ours_.instructions() > 1.03 * theirs_.instructions()))
+      return "instructions";
     const double busiest = std::max({ours_.issue_ns(), ours_.integer_ns(), ours_.double_ns(),
                                      ours_.special_ns(), ours_.l1_ns(), ours_.l2_ns()});
-    for (const auto& [busy, what] :
-         {std::pair{&Counters::integer_ns, "integer and logic instructions"},
-          {&Counters::double_ns, "double-precision instructions"},
-          {&Counters::special_ns, "conversions and approximations"}}) {
-      if (Fills(busy) && (ours_.*busy)() > std::max(0.7 * busiest, 1.05 * (theirs_.*busy)()))
-        return what;
+    for (const ArithmeticUnit& unit : kArithmeticUnits) {
+      if (Fills(unit.busy_ns) && HasMoreToDo(unit, ours_, theirs_, busiest))
+        return unit.instructions;
     }
     return nullptr;
   }
 
   void Instructions() {
-    const bool starved = DramNs(ours_, device_) > 0.7 * pair_.slow.seen.median_ns();
-    const bool more =
-        counted_ && !starved &&
-        (More(&Counters::instructions) ||
-         (Fills(&Counters::issue_ns) && ours_.instructions() > 1.03 * theirs_.instructions()));
-    const char* const sort = counted_ && !starved && !more ? Overworked() : nullptr;
-    if (counted_ && !more && sort == nullptr) return;
+    const char* const excess = Excess();
+    if (counted_ && excess == nullptr) return;
     if (MoreInPtx(&Mix::wide_integers) &&
         !Find(pair_.slow.plan, Part::kAll, kWideInteger).empty() &&
         pair_.slow.InPtx(&Mix::wide_integers) > pair_.fast.InPtx(&Mix::wide_integers) + 2) {
@@ -246,10 +244,9 @@ class Reading {
           "use int or unsigned int for indices and sizes, also in the kernel's parameters",
           kWideInteger);
     }
-    if (counted_) {
+    if (excess != nullptr) {
       Add(Cause::INSTRUCTION_COUNT,
-          absl::StrCat("$slow executes more ", more ? "instructions" : sort,
-                       " than $fast for the same result."),
+          absl::StrCat("$slow executes more ", excess, " than $fast for the same result."),
           "look for work that only $slow does: explain --dump saves the code of both for a diff");
     }
   }
