@@ -162,6 +162,14 @@ class Investigation {
                       FormatRatio(subject->seen.evidence().crossover().ratio()), " its time. ");
     }
     crossover_ = evidence;
+    // Each driver lays out shared memory in its own way. That can slow the crossed code by what
+    // has no part in this gap, and only the other direction would show it.
+    const auto shares = [](const Subject& one) {
+      return one.InPtx(&v1::InstructionMix::shared_accesses) > 0;
+    };
+    if (!(Crossed(slow) && Crossed(fast)) && (shares(slow) || shares(fast)) &&
+        !WaitsForHost(slow.seen))
+      return;
     const double closed = ratio.value == 0 ? 0 : PartClosed(ratio_.value, ratio.value);
     if (closed == 0) return;
     const bool many = LaunchCount(slow.seen) >= 8;

@@ -165,6 +165,21 @@ TEST(Explain, ARemainderNeedsACauseOnlyBeyondItsInterval) {
   EXPECT_EQ(named_with(1.15), "RUNTIME UNEXPLAINED?");
 }
 
+TEST(Explain, OneDirectionDoesNotBlameTheRuntimeForAKernelWithSharedMemory) {
+  v1::Result recorded = Recorded("launches");
+  for (v1::VariantResult& variant : *recorded.mutable_variants())
+    variant.clear_launch_overhead_ns();
+  const auto named_with = [&](uint32_t accesses) {
+    for (v1::VariantResult& variant : *recorded.mutable_variants())
+      variant.mutable_evidence()->mutable_kernels(0)->mutable_ptx()->set_shared_accesses(accesses);
+    return Named(Replay(recorded));
+  };
+  EXPECT_EQ(named_with(8), "RUNTIME");
+  SpoilOutputs(*recorded.mutable_reruns(0), 1);
+  EXPECT_EQ(named_with(0), "RUNTIME");
+  EXPECT_EQ(named_with(8), "UNEXPLAINED?");
+}
+
 // Replays a pair with equal counters, after a change to the slow one's.
 v1::Comparison ReplayCounting(v1::Result recorded,
                               const std::function<void(v1::Counters&)>& change) {
